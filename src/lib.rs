@@ -1,0 +1,5 @@
+//! Counts failures in Kubernetes control-plane logs and serves them to Prometheus.
+
+pub mod metrics;
+pub mod server;
+pub mod tail;

@@ -1,0 +1,5 @@
+//! The HTTP endpoint.
+
+mod request;
+
+pub use request::{Request, Scraper};

@@ -1,0 +1,1 @@
+//! Follows systemd units in journal files.
