@@ -1,0 +1,6 @@
+//! End-to-end tests that need nothing but Rust.
+
+#![allow(clippy::unwrap_used)]
+
+#[path = "../support/mod.rs"]
+mod support;

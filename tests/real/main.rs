@@ -1,0 +1,6 @@
+//! End-to-end tests against other programs, which `.ci/install` provides.
+
+#![allow(clippy::unwrap_used)]
+
+#[path = "../support/mod.rs"]
+mod support;
