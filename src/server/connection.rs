@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use hyper::body::Bytes;
-use tokio::sync::watch;
+use tokio::sync::{Mutex, watch};
 use tokio::time::{Instant, timeout_at};
 
 use super::Scraper;
@@ -71,12 +71,14 @@ impl State {
 
 pub struct Connection {
     pub address: IpAddr,
+    /// Shared by all connections from the address, for work at which addresses take turns.
+    pub address_gate: Arc<Mutex<()>>,
     identity: Arc<()>,
     state: watch::Sender<State>,
 }
 
 impl Connection {
-    pub fn new(address: IpAddr) -> Self {
+    pub fn new(address: IpAddr, address_gate: Arc<Mutex<()>>) -> Self {
         let now = Instant::now();
         let state = State {
             standing: Standing::Stranger,
@@ -87,6 +89,7 @@ impl Connection {
         };
         Self {
             address,
+            address_gate,
             identity: Arc::default(),
             state: watch::Sender::new(state),
         }
@@ -150,6 +153,7 @@ impl Answer {
             address,
             identity,
             state,
+            ..
         } = &*self.connection;
         state.send_modify(|state| state.standing = state.standing.max(Standing::Claimant));
         Scraper {

@@ -12,6 +12,7 @@ mod negotiate;
 mod pages;
 mod request;
 mod routes;
+mod security;
 mod table;
 #[cfg(test)]
 mod tests;
@@ -22,11 +23,12 @@ use std::path::PathBuf;
 use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, mpsc};
 
-use anyhow::{Context, ensure};
+use anyhow::Context;
 
 use pages::Pages;
 pub use request::{Request, Scraper};
 use routes::Routes;
+use security::Security;
 use table::Table;
 
 pub struct Options {
@@ -40,6 +42,7 @@ pub struct Options {
 /// A bound socket that is not yet being served.
 pub struct Server {
     listener: std::net::TcpListener,
+    security: Security,
     telemetry_path: String,
 }
 
@@ -47,15 +50,13 @@ impl Server {
     /// Checks the options and takes the port. Needs no runtime.
     pub fn bind(options: Options) -> anyhow::Result<Server> {
         routes::check_telemetry_path(&options.telemetry_path)?;
-        ensure!(
-            options.web_config.is_none(),
-            "--web.config.file is not supported"
-        );
+        let security = Security::load(options.web_config)?;
         let listener = listener::bind(&options.listen_address)
             .with_context(|| format!("cannot listen on {:?}", options.listen_address))?;
         log::info!("listening on {}", listener.local_addr()?);
         Ok(Server {
             listener,
+            security,
             telemetry_path: options.telemetry_path,
         })
     }
@@ -71,6 +72,7 @@ impl Server {
         let routes = Arc::new(Routes {
             telemetry_path: self.telemetry_path,
             pages: Pages::new(requests, Arc::clone(&table)),
+            security: self.security,
             ready,
         });
         loop {

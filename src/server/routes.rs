@@ -16,6 +16,7 @@ use tokio::time::timeout;
 
 use super::connection::{Answer, Connection};
 use super::pages::Pages;
+use super::security::{Channel, Refusal, Security};
 use super::{Request, negotiate};
 
 const HEALTHY_PATH: &str = "/-/healthy";
@@ -36,6 +37,7 @@ enum Route {
 pub struct Routes {
     pub telemetry_path: String,
     pub pages: Pages,
+    pub security: Security,
     pub ready: Arc<AtomicBool>,
 }
 
@@ -56,8 +58,25 @@ pub fn check_telemetry_path(path: &str) -> anyhow::Result<()> {
 }
 
 impl Routes {
-    pub async fn respond(&self, request: Parts, connection: &Arc<Connection>) -> Response {
-        let mut response = self.dispatch(&request, connection.begin_answer()).await;
+    pub async fn respond(
+        &self,
+        request: Parts,
+        channel: &Channel,
+        connection: &Arc<Connection>,
+    ) -> Response {
+        let answer = connection.begin_answer();
+        let policy = self.security.policy();
+        let route = self.route(request.uri.path());
+        let admission = match route {
+            // The kubelet has no credentials, and these two reveal nothing.
+            Some(Route::Healthy | Route::Ready) => Ok(()),
+            _ => policy.admit(channel, &request.headers, connection).await,
+        };
+        let mut response = match (admission, route) {
+            (Err(refusal), _) => refuse(refusal),
+            (Ok(()), None) => text(StatusCode::NOT_FOUND, "Not found.\n"),
+            (Ok(()), Some(route)) => self.dispatch(route, &request, answer).await,
+        };
         set(
             &mut response,
             header::CONTENT_SECURITY_POLICY,
@@ -65,6 +84,7 @@ impl Routes {
         );
         set(&mut response, header::X_CONTENT_TYPE_OPTIONS, "nosniff");
         set(&mut response, header::CACHE_CONTROL, "no-store");
+        response.headers_mut().extend(policy.headers.clone());
         response
     }
 
@@ -78,10 +98,7 @@ impl Routes {
         }
     }
 
-    async fn dispatch(&self, request: &Parts, answer: Answer) -> Response {
-        let Some(route) = self.route(request.uri.path()) else {
-            return text(StatusCode::NOT_FOUND, "Not found.\n");
-        };
+    async fn dispatch(&self, route: Route, request: &Parts, answer: Answer) -> Response {
         if !matches!(request.method, Method::GET | Method::HEAD) {
             let mut response = text(StatusCode::METHOD_NOT_ALLOWED, "Use GET or HEAD.\n");
             set(&mut response, header::ALLOW, "GET, HEAD");
@@ -166,6 +183,33 @@ fn gzip(text: &str) -> std::io::Result<Vec<u8>> {
     let mut encoder = GzEncoder::new(Vec::new(), Compression::fast());
     encoder.write_all(text.as_bytes())?;
     encoder.finish()
+}
+
+fn refuse(refusal: Refusal) -> Response {
+    // A new connection is the client's way to mend the first two.
+    let close = (header::CONNECTION, "close");
+    let (status, cause, (name, value)) = match refusal {
+        Refusal::NeedsTls => (StatusCode::BAD_REQUEST, "Use HTTPS.\n", close),
+        Refusal::Certificate => (
+            StatusCode::FORBIDDEN,
+            "An allowed client certificate is needed.\n",
+            close,
+        ),
+        Refusal::Password => {
+            let challenge = (
+                header::WWW_AUTHENTICATE,
+                r#"Basic realm="kubelog-exporter""#,
+            );
+            (
+                StatusCode::UNAUTHORIZED,
+                "A valid user and password are needed.\n",
+                challenge,
+            )
+        }
+    };
+    let mut response = text(status, cause);
+    set(&mut response, name, value);
+    response
 }
 
 fn text(status: StatusCode, body: &'static str) -> Response {

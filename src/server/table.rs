@@ -29,7 +29,11 @@ impl Table {
             log::debug!("too many connections: closing one from {}", victim.address);
             victim.evict();
         }
-        let connection = Arc::new(Connection::new(address));
+        let neighbour = open.iter().find(|other| other.address == address);
+        let gate = neighbour
+            .map(|other| Arc::clone(&other.address_gate))
+            .unwrap_or_default();
+        let connection = Arc::new(Connection::new(address, gate));
         let kept = open
             .iter()
             .chain([&connection])

@@ -30,6 +30,7 @@ impl Rig {
         let routes = Arc::new(Routes {
             telemetry_path: "/metrics".into(),
             pages: Pages::new(sender, Arc::clone(&table)),
+            security: Security::default(),
             ready: Arc::default(),
         });
         Self {
@@ -46,7 +47,7 @@ impl Rig {
         let served = tokio::spawn(async move {
             tokio::select! {
                 () = connection.overdue() => {}
-                _ = transport::speak_http(server_end, &connection, &routes) => {}
+                _ = transport::speak_http(server_end, security::Channel::Plain, &connection, &routes) => {}
             }
         });
         let mut client = Client { stream, served };

@@ -1,4 +1,4 @@
-//! Runs HTTP over one accepted socket.
+//! Runs HTTP, with or without TLS, over one accepted socket.
 
 use std::convert::Infallible;
 use std::io::{self, IoSlice};
@@ -11,11 +11,17 @@ use hyper::service::service_fn;
 use hyper_util::rt::TokioIo;
 use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
 use tokio::net::TcpStream;
+use tokio_rustls::TlsAcceptor;
 
 use super::connection::Connection;
 use super::routes::Routes;
+use super::security::Channel;
 
 const MAX_HEADER_BYTES: usize = 16 * 1024;
+/// The first byte that a TLS client sends. No HTTP method starts with it.
+const TLS_HANDSHAKE: u8 = 0x16;
+/// One record. rustls would otherwise hold four for each client that does not read.
+const TLS_BUFFER_BYTES: usize = 16 * 1024;
 
 pub async fn serve(mut socket: TcpStream, connection: Arc<Connection>, routes: Arc<Routes>) {
     tokio::select! {
@@ -24,7 +30,7 @@ pub async fn serve(mut socket: TcpStream, connection: Arc<Connection>, routes: A
             // An orderly close would leave the kernel holding what the client has not read.
             let _ = socket.set_zero_linger();
         }
-        outcome = speak_http(&mut socket, &connection, &routes) => {
+        outcome = speak(&mut socket, &connection, &routes) => {
             if let Err(error) = outcome {
                 log::debug!("connection from {}: {error}", connection.address);
             }
@@ -32,13 +38,45 @@ pub async fn serve(mut socket: TcpStream, connection: Arc<Connection>, routes: A
     }
 }
 
+/// A TLS port also answers plain HTTP, because the kubelet's probes cannot show a certificate.
+async fn speak(
+    socket: &mut TcpStream,
+    connection: &Arc<Connection>,
+    routes: &Routes,
+) -> anyhow::Result<()> {
+    let mut first = [0];
+    socket.peek(&mut first).await?;
+    if first == [TLS_HANDSHAKE]
+        && let Some(config) = routes.security.policy().tls_config()
+    {
+        let limit = |session: &mut rustls::ServerConnection| {
+            session.set_buffer_limit(Some(TLS_BUFFER_BYTES))
+        };
+        let stream = TlsAcceptor::from(config).accept_with(socket, limit).await?;
+        let client_chain = stream
+            .get_ref()
+            .1
+            .peer_certificates()
+            .unwrap_or_default()
+            .to_vec();
+        Ok(speak_http(stream, Channel::Tls { client_chain }, connection, routes).await?)
+    } else {
+        Ok(speak_http(socket, Channel::Plain, connection, routes).await?)
+    }
+}
+
 pub async fn speak_http(
     stream: impl AsyncRead + AsyncWrite + Unpin,
+    channel: Channel,
     connection: &Arc<Connection>,
     routes: &Routes,
 ) -> hyper::Result<()> {
     let service = service_fn(|request: hyper::Request<_>| async {
-        Ok::<_, Infallible>(routes.respond(request.into_parts().0, connection).await)
+        Ok::<_, Infallible>(
+            routes
+                .respond(request.into_parts().0, &channel, connection)
+                .await,
+        )
     });
     http1::Builder::new()
         // hyper's timeout also runs between requests, and would end a scraper's connection.
