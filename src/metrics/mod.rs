@@ -1,8 +1,12 @@
 //! Bounded series and their encoding.
 
-/// An exposition format.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Format {
-    Classic,
-    OpenMetrics,
-}
+mod family;
+pub mod own;
+mod page;
+mod registry;
+#[cfg(test)]
+mod tests;
+
+pub use family::{Family, Series};
+pub use page::{Format, Gauge};
+pub use registry::{Counts, Registry, label_value};

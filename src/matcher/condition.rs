@@ -1,0 +1,216 @@
+//! Conditions, and the templates and tables that give labels their values.
+
+use std::ops::Range;
+
+use super::fault::Fault;
+use super::pattern::Pattern;
+use super::sieve::Literal;
+use super::spec::{self, Any};
+use super::subject::{Names, Slot, Subject, View};
+use crate::record::Severity;
+
+/// Holds when each subject matches one of its patterns.
+#[derive(Debug)]
+pub struct Condition(Vec<(Subject, Vec<Pattern>)>);
+
+/// Text with `<name>` placeholders.
+#[derive(Debug)]
+pub struct Template(Vec<Part>);
+
+#[derive(Debug)]
+enum Part {
+    Text(String),
+    Subject(Subject),
+    Table(usize),
+}
+
+/// The first case that holds gives the value. One without conditions always holds.
+pub type Table = Vec<(Vec<Condition>, Template)>;
+
+/// The captures that something reads and sets, to tell a mistyped name from a real one.
+#[derive(Debug, Default)]
+pub struct Captures {
+    pub read: Vec<(Slot, Fault)>,
+    pub set: Vec<Slot>,
+    pub tables: Vec<usize>,
+}
+
+pub struct Scope<'a> {
+    pub names: &'a mut Names,
+    pub table_names: &'a [&'a str],
+    pub captures: Captures,
+}
+
+impl Scope<'_> {
+    fn subject(&mut self, name: &str, place: &Fault) -> Result<Subject, Fault> {
+        let subject = self
+            .names
+            .subject(name)
+            .map_err(|cause| place.because(cause))?;
+        if let Subject::Capture(slot) = subject {
+            self.captures.read.push((slot, place.clone()));
+        }
+        Ok(subject)
+    }
+
+    pub fn conditions(
+        &mut self,
+        any: &Any<spec::Condition>,
+        place: &Fault,
+    ) -> Result<Vec<Condition>, Fault> {
+        any.0
+            .iter()
+            .enumerate()
+            .map(|(index, condition)| self.condition(condition, &place.index(index)))
+            .collect()
+    }
+
+    fn condition(&mut self, spec: &spec::Condition, place: &Fault) -> Result<Condition, Fault> {
+        let mut tests = Vec::new();
+        for (name, alternatives) in &spec.0 {
+            let place = place.key(name);
+            let subject = self.subject(name, &place)?;
+            let compile = |(index, spec)| {
+                Pattern::compile(spec, self.names)
+                    .map_err(|cause| place.index(index).because(cause))
+            };
+            let patterns: Vec<_> = alternatives
+                .0
+                .iter()
+                .enumerate()
+                .map(compile)
+                .collect::<Result<_, _>>()?;
+            self.captures
+                .set
+                .extend(patterns.iter().flat_map(Pattern::slots));
+            tests.push((subject, patterns));
+        }
+        if tests.is_empty() || tests.iter().any(|(_, patterns)| patterns.is_empty()) {
+            return Err(place.because("the condition is empty"));
+        }
+        Ok(Condition(tests))
+    }
+
+    pub fn template(&mut self, source: &str, place: &Fault) -> Result<Template, Fault> {
+        let mut pieces = source.split('<');
+        let mut parts = Vec::from_iter(pieces.next().map(|text| Part::Text(text.to_owned())));
+        for piece in pieces {
+            let (name, text) = piece
+                .split_once('>')
+                .ok_or_else(|| place.because("a < is never closed"))?;
+            parts.push(match name.strip_prefix("table.") {
+                Some(table) => {
+                    let index = self.table_names.iter().position(|known| *known == table);
+                    let index = index.ok_or_else(|| {
+                        place.because(format!("no table named {table:?} can be used here"))
+                    })?;
+                    self.captures.tables.push(index);
+                    Part::Table(index)
+                }
+                None => Part::Subject(self.subject(name, place)?),
+            });
+            parts.push(Part::Text(text.to_owned()));
+        }
+        parts.retain(|part| !matches!(part, Part::Text(text) if text.is_empty()));
+        Ok(Template(parts))
+    }
+}
+
+impl Condition {
+    /// The best set of literals of which every matching record has one.
+    pub fn literals(&self) -> Option<Vec<Literal>> {
+        let of_test = |(subject, patterns): &(Subject, Vec<Pattern>)| {
+            if *subject == Subject::Severity {
+                let lesser = [
+                    Severity::None,
+                    Severity::Info,
+                    Severity::Warning,
+                    Severity::Error,
+                ];
+                let admits = |severity: Severity| {
+                    patterns
+                        .iter()
+                        .any(|it| it.matches(severity.name().as_bytes(), &mut |_, _| {}))
+                };
+                return (!lesser.into_iter().any(admits)).then(|| vec![Literal::Fatal]);
+            }
+            matches!(
+                subject,
+                Subject::Message | Subject::Error | Subject::Text | Subject::Field(_)
+            )
+            .then_some(())?;
+            let each = patterns
+                .iter()
+                .map(|pattern| pattern.literals(*subject == Subject::Message));
+            Some(each.collect::<Option<Vec<_>>>()?.concat())
+        };
+        self.0
+            .iter()
+            .filter_map(of_test)
+            .max_by_key(|literals| literals.iter().map(Literal::strength).min())
+    }
+
+    /// Keeps its captures only if it holds.
+    #[inline]
+    pub fn holds(&self, view: &mut View) -> bool {
+        let before = view.scratch.captures.len();
+        let holds = self.0.iter().all(|(subject, patterns)| match subject {
+            Subject::Text => {
+                any_matches(patterns, Subject::Message, view)
+                    || any_matches(patterns, Subject::Error, view)
+            }
+            _ => any_matches(patterns, *subject, view),
+        });
+        if !holds {
+            view.scratch.captures.truncate(before);
+        }
+        holds
+    }
+}
+
+#[inline]
+pub fn any_holds(conditions: &[Condition], view: &mut View) -> bool {
+    conditions.iter().any(|condition| condition.holds(view))
+}
+
+fn any_matches(patterns: &[Pattern], subject: Subject, view: &mut View) -> bool {
+    let Some(Range { start, end }) = view.locate(subject) else {
+        return false;
+    };
+    let (text, captures) = (&view.scratch.text[start..end], &mut view.scratch.captures);
+    let before = captures.len();
+    patterns.iter().any(|pattern| {
+        captures.truncate(before);
+        pattern.matches(text, &mut |slot, range| {
+            captures.push((slot, start + range.start..start + range.end))
+        })
+    })
+}
+
+impl Template {
+    /// The value, if it is the same for every record.
+    pub fn constant(&self) -> Option<&str> {
+        match &self.0[..] {
+            [Part::Text(text)] => Some(text),
+            _ => None,
+        }
+    }
+
+    pub fn render(&self, tables: &[Table], view: &mut View, out: &mut Vec<u8>) {
+        for part in &self.0 {
+            match part {
+                Part::Text(text) => out.extend_from_slice(text.as_bytes()),
+                Part::Subject(subject) => {
+                    let range = view.locate(*subject).unwrap_or_default();
+                    out.extend_from_slice(&view.scratch.text[range]);
+                }
+                Part::Table(table) => {
+                    let case = tables[*table]
+                        .iter()
+                        .find(|(when, _)| when.is_empty() || any_holds(when, view));
+                    case.inspect(|(_, value)| value.render(tables, view, out));
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,115 @@
+//! The files in the state folder.
+
+use std::fs::{self, DirBuilder, File, OpenOptions, Permissions, TryLockError};
+use std::io::{self, Write};
+use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt, PermissionsExt};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail};
+use serde::de::DeserializeOwned;
+
+use super::format::{self, Encoded, FORMAT, Refusal};
+
+const LATEST: &str = "state.json";
+const LAST_SYNCED: &str = "state.synced.json";
+const UNFINISHED: &str = "state.tmp";
+
+pub struct Folder {
+    path: PathBuf,
+    /// Holds the lock. `None` while the disk is too full to create the folder.
+    handle: Option<File>,
+}
+
+/// Lets an exporter that is not root, but is in the folder's group, write there.
+pub fn share_with_group(path: &Path) -> Result<()> {
+    let shared = fs::create_dir_all(path)
+        .and_then(|()| fs::set_permissions(path, Permissions::from_mode(0o770)));
+    shared.with_context(|| format!("cannot prepare {}", path.display()))
+}
+
+fn create_and_lock(path: &Path) -> io::Result<File> {
+    DirBuilder::new().recursive(true).mode(0o700).create(path)?;
+    let handle = File::open(path)?;
+    handle.try_lock().map_err(|error| match error {
+        TryLockError::WouldBlock => io::Error::other("another kubelog-exporter is using it"),
+        TryLockError::Error(error) => error,
+    })?;
+    Ok(handle)
+}
+
+impl Folder {
+    pub fn lock(path: &Path) -> Result<Self> {
+        let handle = match create_and_lock(path) {
+            Err(error) if error.kind() == io::ErrorKind::StorageFull => None,
+            other => Some(other.with_context(|| {
+                format!(
+                    "cannot use {} for the state (see --path.state)",
+                    path.display()
+                )
+            })?),
+        };
+        Ok(Self {
+            path: path.to_owned(),
+            handle,
+        })
+    }
+
+    pub fn read<T: DeserializeOwned>(&self) -> Result<Option<T>> {
+        for path in [LATEST, LAST_SYNCED].map(|name| self.path.join(name)) {
+            let bytes = match fs::read(&path) {
+                // Whoever removed the latest state meant to start afresh.
+                Err(error) if error.kind() == io::ErrorKind::NotFound => break,
+                other => other.with_context(|| format!("cannot read {}", path.display()))?,
+            };
+            match format::decode(&bytes) {
+                Ok(state) => return Ok(Some(state)),
+                Err(Refusal::Newer(format)) => bail!(
+                    "{} has format {format}, from a newer kubelog-exporter; this one reads up to {FORMAT}. Upgrade, or use another --path.state",
+                    path.display()
+                ),
+                Err(Refusal::Damaged(cause)) => {
+                    let aside = path.with_extension("json.damaged");
+                    let fate = fs::rename(&path, &aside).map_or_else(
+                        |error| format!("cannot be moved ({error})"),
+                        |()| format!("is set aside as {}", aside.display()),
+                    );
+                    log::warn!(
+                        "{} is damaged ({cause}) and {fate}; the logs are read again from the last good state, or from their start",
+                        path.display()
+                    );
+                }
+            }
+        }
+        Ok(None)
+    }
+
+    pub fn write(&mut self, encoded: &Encoded, sync: bool) -> io::Result<()> {
+        let handle = match self.handle.take() {
+            Some(handle) => handle,
+            None => create_and_lock(&self.path)?,
+        };
+        let handle = self.handle.insert(handle);
+        let [latest, last_synced, unfinished] =
+            [LATEST, LAST_SYNCED, UNFINISHED].map(|name| self.path.join(name));
+        // After a crash it may be a second name of the latest state, which must not be written over.
+        fs::remove_file(&unfinished).ok();
+        // It holds a little log text, and the logs are not everyone's to read.
+        let mut file = OpenOptions::new()
+            .write(true)
+            .create_new(true)
+            .mode(0o600)
+            .open(&unfinished)?;
+        file.write_all(encoded.header().as_bytes())?;
+        file.write_all(&encoded.body)?;
+        if sync {
+            file.sync_data()?;
+        }
+        fs::rename(&unfinished, &latest)?;
+        if sync {
+            fs::hard_link(&latest, &unfinished)?;
+            fs::rename(&unfinished, last_synced)?;
+            handle.sync_all()?;
+        }
+        Ok(())
+    }
+}
