@@ -1,0 +1,24 @@
+# Any image with Rust and a C compiler can build it. The default links musl, for whichever
+# platform is being built.
+ARG BUILDER=docker.io/library/rust:1.95-alpine
+
+FROM ${BUILDER} AS build
+# Another target, for a builder that has its standard library and linker.
+ARG RUST_TARGET=host-tuple
+# Shown in kubelog_build_info.
+ARG KUBELOG_REVISION
+WORKDIR /src
+COPY . .
+ENV RUSTFLAGS="-C target-feature=+crt-static"
+RUN cargo install --locked --path . --root /out --target "${RUST_TARGET}"
+
+FROM scratch
+LABEL org.opencontainers.image.title="kubelog-exporter" \
+      org.opencontainers.image.licenses="Apache-2.0"
+COPY --from=build /out/bin/kubelog-exporter /kubelog-exporter
+ENV KUBELOG_WEB_LISTEN_ADDRESS=:10291 \
+    KUBELOG_PATH_STATE=/var/lib/kubelog-exporter
+# Group 0 may read the container runtime's log files.
+USER 65534:0
+EXPOSE 10291
+ENTRYPOINT ["/kubelog-exporter"]
