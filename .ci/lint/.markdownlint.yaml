@@ -1,0 +1,2 @@
+line-length: false
+table-column-style: false
