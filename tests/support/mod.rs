@@ -3,20 +3,24 @@
 // Each test binary uses its own part of this.
 #![allow(dead_code, unused_imports)]
 
+mod authority;
 mod client;
 mod daemon;
 mod page;
 mod process;
 mod prometheus;
+mod secured;
 
 use std::time::{Duration, Instant};
 
+pub use authority::{Authority, Identity};
 pub use client::{Client, Response, SCRAPER};
 pub use daemon::Daemon;
 pub use page::{Page, Sample};
 pub use process::Process;
 pub use prometheus::Prometheus;
 pub use rustix::process::Signal;
+pub use secured::Secured;
 
 /// Only a failing test waits this long, so it is generous.
 pub const PATIENCE: Duration = Duration::from_secs(60);
@@ -38,4 +42,13 @@ pub fn wait_for_some<T>(what: &str, mut attempt: impl FnMut() -> Option<T>) -> T
         assert!(started.elapsed() < PATIENCE, "timed out waiting for {what}");
         std::thread::sleep(Duration::from_millis(10));
     }
+}
+
+/// The apiserver's line for one failed call to an admission webhook.
+pub fn webhook_failure(name: &str) -> String {
+    format!(
+        "W0102 16:46:28.440999       1 dispatcher.go:210] Failed calling webhook, failing open \
+         {name}: failed calling webhook \"{name}\": failed to call webhook: \
+         Post \"https://hook.lab.svc:443/\": no endpoints available for service \"hook\"\n"
+    )
 }

@@ -7,7 +7,7 @@ use std::process::Command;
 use serde_json::Value;
 use tempfile::TempDir;
 
-use super::{Client, Process, Sample};
+use super::{Client, Process, Sample, wait_for};
 
 pub struct Prometheus {
     pub process: Process,
@@ -80,6 +80,14 @@ impl Prometheus {
             "query",
             &[("query", query), ("time", &unix_seconds.to_string())],
         ))
+    }
+
+    /// Waits until `job` has succeeded `count` more times.
+    pub fn wait_for_scrapes(&self, job: &str, count: u32) {
+        let query = format!("sum_over_time(up{{job='{job}'}}[1h])");
+        let successes = || self.value(&query).unwrap_or(0.0);
+        let wanted = successes() + f64::from(count);
+        wait_for(&format!("scrapes of {job}"), || successes() >= wanted);
     }
 
     /// The value of a query that gives at most one series.
