@@ -138,7 +138,10 @@ fn clients_that_never_read_a_large_page_cost_little_and_block_nobody() {
         .map(|n| webhook_failure(&format!("{n:0>250}")))
         .collect();
     std::fs::write(&log, failures).unwrap();
-    let daemon = Daemon::start(["--path.log", log.to_str().unwrap()]);
+    let config = folder.path().join("config.yaml");
+    std::fs::write(&config, "limits: {series: 100000}").unwrap();
+    let [log, config] = [&log, &config].map(|path| path.to_str().unwrap());
+    let daemon = Daemon::start(["--path.log", log, "--config.file", config]);
     let mut established = daemon.connect();
     let page_bytes = established.scrape().text.len() as u64;
     assert!(page_bytes >= 3_000_000, "{page_bytes}");

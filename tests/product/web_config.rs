@@ -219,6 +219,5 @@ fn a_bad_file_stops_the_start() {
             .args(["--path.state=state", "--path.pod-logs=pods"]),
     );
     assert!(!daemon.wait().success());
-    let error = daemon.wait_for_log("web.yml: unknown field `basic_auth`");
-    assert!(error.contains("line 2"), "{error}");
+    daemon.wait_for_log("web.yml:2: unknown field `basic_auth`");
 }

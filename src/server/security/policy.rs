@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use anyhow::{Context, anyhow};
+use anyhow::{Context, bail};
 use hyper::HeaderMap;
 use hyper::header::{HeaderName, HeaderValue};
 use rustls::pki_types::CertificateDer;
@@ -12,6 +12,7 @@ use super::passwords::Passwords;
 use super::schema::{self, Fault, HttpConfig, TlsConfig, WebConfig};
 use super::sources::Sources;
 use super::tls::Tls;
+use crate::config::yaml::Source;
 use crate::server::connection::Connection;
 
 /// The headers that the toolkit lets one set, with their allowed values if those are fixed.
@@ -49,18 +50,19 @@ pub struct Policy {
 
 impl Policy {
     pub(super) fn load(file: &Path, sources: &mut Sources, current: &Self) -> anyhow::Result<Self> {
-        let mut load = || {
-            let text = sources.read(file)?;
-            let folder = file.parent().unwrap_or(file);
-            let policy = Self::build(schema::parse(&text)?, folder, sources, current)
-                .map_err(|fault| anyhow!(fault.describe(&text)))?;
-            // A file caught half-written is often valid, and must not open the door.
-            match policy.dropped_protection(current) {
-                Some(protection) => Err(anyhow!("turning off {protection} takes a restart")),
-                None => Ok(policy),
-            }
-        };
-        load().with_context(|| file.display().to_string())
+        sources.watch(file);
+        let source = Source::read(file)?;
+        let folder = file.parent().unwrap_or(file);
+        let policy = Self::build(schema::parse(&source)?, folder, sources, current)
+            .map_err(|fault| fault.in_file(&source))?;
+        // A file caught half-written is often valid, and must not open the door.
+        if let Some(protection) = policy.dropped_protection(current) {
+            bail!(
+                "{}: turning off {protection} takes a restart",
+                file.display()
+            );
+        }
+        Ok(policy)
     }
 
     fn build(
@@ -162,6 +164,6 @@ fn header(name: &str, value: &str) -> anyhow::Result<Option<(HeaderName, HeaderV
         value if allowed.is_empty() || allowed.contains(&value) => {
             Ok(Some((name.parse()?, value.parse()?)))
         }
-        _ => Err(anyhow!("expected {}", allowed.join(" or "))),
+        _ => bail!("expected {}", allowed.join(" or ")),
     }
 }

@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use encoding_rs_io::DecodeReaderBytesBuilder;
+use encoding_rs_io::DecodeReaderBytes;
 use twox_hash::XxHash3_64;
 
 /// Contents are compared, since times and inodes miss some ways of replacing a file.
@@ -21,6 +21,11 @@ impl Sources {
         text
     }
 
+    /// For a file that is about to be read elsewhere, which is also where a failure is reported.
+    pub fn watch(&mut self, path: &Path) {
+        self.read(path).ok();
+    }
+
     pub fn have_changed(&self) -> bool {
         self.seen
             .iter()
@@ -29,7 +34,7 @@ impl Sources {
 }
 
 fn read(path: &Path) -> io::Result<String> {
-    io::read_to_string(DecodeReaderBytesBuilder::new().build(File::open(path)?))
+    io::read_to_string(DecodeReaderBytes::new(File::open(path)?))
 }
 
 fn digest(text: &io::Result<String>) -> Option<u64> {

@@ -149,7 +149,7 @@ fn every_fault_names_its_file_line_and_cause() {
         (users() + "  ann: again", 2, "duplicate entry"),
     ] {
         let error = format!("{:#}", folder.load(&yaml).err().expect(&yaml));
-        for part in ["web.yml: ", &format!("at line {line} "), cause] {
+        for part in [&format!("web.yml:{line}: "), cause] {
             assert!(error.contains(part), "no {part:?} in {error:?}");
         }
         assert!(!error.contains("hunter2"), "{error}");
