@@ -2,7 +2,7 @@
 
 use std::fs::File;
 use std::io;
-use std::os::unix::fs::{FileExt, OpenOptionsExt};
+use std::os::unix::fs::{FileExt, MetadataExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -38,7 +38,7 @@ pub struct JournalFile {
     pub path: PathBuf,
     /// The index of the top folder.
     pub folder: usize,
-    /// Keeps the file readable after a vacuum. Archived files can do without.
+    /// Keeps the file readable when a flush deletes it. Archived files can do without.
     pub handle: Option<Arc<File>>,
     pub header: Header,
     /// One for each track.
@@ -104,9 +104,17 @@ impl JournalFile {
         }
         let handle = self.descriptor();
         let result = handle.and_then(|handle| self.survey(&handle, fields, buffers));
-        let conclusive = result.as_ref().err().is_none_or(is_damage);
-        self.complete = self.finished && (conclusive || self.deleted);
-        self.problem = result.err();
+        let gone = result.is_err() && self.is_gone();
+        self.problem = result.err().filter(|_| !gone);
+        self.complete = gone || self.finished && self.problem.as_ref().is_none_or(is_damage);
+    }
+
+    /// A vacuum also zeroes what it deletes, which must not be taken for damage.
+    pub fn is_gone(&self) -> bool {
+        match &self.handle {
+            Some(handle) => handle.metadata().is_ok_and(|meta| meta.nlink() == 0),
+            None => matches!(self.path.try_exists(), Ok(false)),
+        }
     }
 
     fn survey<'a>(

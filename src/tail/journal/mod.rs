@@ -2,7 +2,7 @@
 //!
 //! Each file indexes its entries by field, so only the followed units' entries
 //! are visited. They come out as a container runtime's lines. Entries are missed
-//! only if their file is damaged or deleted before it is opened, or if journald
+//! only if their file is damaged or vacuumed before it is read, or if journald
 //! drops them; see [`Losses`].
 
 mod entry;

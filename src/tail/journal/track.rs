@@ -185,6 +185,11 @@ fn conclude(
     mut damage: Option<io::Error>,
     losses: &mut Losses,
 ) {
+    if (result.is_err() || damage.is_some()) && file.is_gone() {
+        cursor.read = cursor.entries.len;
+        losses.deleted += 1;
+        return;
+    }
     match result {
         Ok(()) => {
             file.problem.take_if(|error| !is_damage(error));
@@ -192,10 +197,6 @@ fn conclude(
         Err(error) if is_damage(&error) => {
             (cursor.read, cursor.next) = (cursor.entries.len, None);
             damage = Some(error);
-        }
-        Err(_) if file.deleted => {
-            cursor.read = cursor.entries.len;
-            losses.deleted += 1;
         }
         Err(error) => {
             cursor.waiting = true;
