@@ -2,6 +2,7 @@
 
 #![allow(clippy::unwrap_used)]
 
+mod journal;
 #[path = "../support/mod.rs"]
 mod support;
 

@@ -6,6 +6,7 @@
 mod authority;
 mod client;
 mod daemon;
+mod journal;
 mod page;
 mod process;
 mod prometheus;
@@ -16,6 +17,7 @@ use std::time::{Duration, Instant};
 pub use authority::{Authority, Identity};
 pub use client::{Client, Response, SCRAPER};
 pub use daemon::Daemon;
+pub use journal::Follower;
 pub use page::{Page, Sample};
 pub use process::Process;
 pub use prometheus::Prometheus;
