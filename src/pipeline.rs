@@ -43,6 +43,24 @@ pub struct Seen<'a> {
     pub clock: &'a mut Clock,
 }
 
+/// Chooses the records to count, and is shown what became of them.
+pub trait Observer {
+    fn admits(&mut self, record: &Record, clock: &mut Clock) -> bool;
+    fn observe(&mut self, seen: Seen);
+}
+
+struct AdmitAll<F>(F);
+
+impl<F: FnMut(Seen)> Observer for AdmitAll<F> {
+    fn admits(&mut self, _: &Record, _: &mut Clock) -> bool {
+        true
+    }
+
+    fn observe(&mut self, seen: Seen) {
+        self.0(seen);
+    }
+}
+
 pub struct Pipeline {
     pub matcher: Matcher,
     pub registry: Registry,
@@ -65,7 +83,17 @@ impl Pipeline {
         component: &str,
         stream: &mut Stream,
         notice: Notice,
-        mut observe: impl FnMut(Seen),
+        observe: impl FnMut(Seen),
+    ) {
+        self.handle_with(component, stream, notice, &mut AdmitAll(observe));
+    }
+
+    pub fn handle_with(
+        &mut self,
+        component: &str,
+        stream: &mut Stream,
+        notice: Notice,
+        observer: &mut impl Observer,
     ) {
         let (
             Self {
@@ -76,13 +104,16 @@ impl Pipeline {
             Stream { decoder, clock },
         ) = (self, stream);
         let mut sink = |record: &Record, counted: &mut Counted| {
+            if !observer.admits(record, clock) {
+                return;
+            }
             let component = record.origin.component.unwrap_or(component);
             if matcher.evaluate(record, component, counted) {
                 count(registry, matcher, component, || {
                     clock.time(record).map(|time| time.millis)
                 });
             }
-            observe(Seen {
+            observer.observe(Seen {
                 record,
                 component,
                 matcher,

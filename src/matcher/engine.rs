@@ -12,6 +12,8 @@ pub struct Matcher {
     ruleset: Ruleset,
     /// Also find out which rules an echo kept from counting, which costs time.
     pub explains: bool,
+    /// An echo ruled the last record out. Known even to a matcher that does not explain.
+    pub saw_echo: bool,
     candidates: Vec<usize>,
     scratch: Scratch,
     verdict: Verdict,
@@ -126,6 +128,7 @@ impl Matcher {
         Self {
             ruleset,
             explains: false,
+            saw_echo: false,
             candidates: Vec::new(),
             scratch: Scratch::default(),
             verdict: Verdict::default(),
@@ -154,6 +157,7 @@ impl Matcher {
         } = &self.ruleset;
         self.verdict.clear();
         self.candidates.clear();
+        self.saw_echo = false;
         sieve.sift(record, |clause| self.candidates.push(clause));
         let may_match = self
             .candidates
@@ -184,6 +188,7 @@ impl Matcher {
             scratch,
             verdict,
             explains,
+            saw_echo,
         } = self;
         scratch.clear();
         let mut view = View {
@@ -204,6 +209,7 @@ impl Matcher {
             }
             // Echoes go first because they are cheaper, and half of a storm.
             let echo = find_echo(ruleset, index, of_echoes, &mut view);
+            *saw_echo |= echo.is_some();
             view.scratch.captures.clear();
             if (echo.is_some() && !*explains)
                 || !clauses

@@ -37,6 +37,14 @@ impl Clock {
         }
     }
 
+    /// For a log that starts within half a year of this time, in milliseconds since the epoch.
+    pub fn near(millis: i64) -> Self {
+        Self {
+            previous: Some(millis),
+            ..Self::default()
+        }
+    }
+
     pub fn set_latest(&mut self, latest: Timestamp) {
         self.latest = latest.as_millisecond();
     }
