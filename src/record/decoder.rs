@@ -7,6 +7,7 @@ use memchr::{memchr, memchr_iter};
 use serde::{Deserialize, Serialize};
 
 use super::clipped::Clipped;
+use super::joiner::Preview;
 use super::unwrap::{self, Unwrapper};
 use super::{Counted, Output, Record, frame};
 use crate::tail::{Block, FileId};
@@ -32,7 +33,7 @@ struct Fragment {
     starts_file: bool,
     #[serde(skip)]
     was_shown: bool,
-    counted: Counted,
+    preview: Option<Preview>,
 }
 
 impl Decoder {
@@ -121,7 +122,7 @@ impl Decoder {
 
     /// No more bytes will come at all.
     pub fn finish(&mut self, output: &mut Output) {
-        while let Some(file) = self.fragments.first().map(|fragment| fragment.file) {
+        while let Some(file) = self.fragments.last().map(|fragment| fragment.file) {
             self.end_file(file, output);
         }
         self.unwrapper.finish(self.lines, output);
@@ -146,7 +147,7 @@ impl Decoder {
     /// A collapsed log is one line of any length; only its last record needs to be held.
     fn shed_whole_records(&mut self, fragment: &mut Fragment, output: &mut Output) {
         if let Some(length) = unwrap::whole_records(fragment.text.unclipped()) {
-            self.unwrapper.joiner.inherited = take(&mut fragment.counted);
+            self.unwrapper.joiner.preview = fragment.preview.take();
             self.unwrapper.line(
                 fragment.text.unclipped()[..length].trim_ascii_end(),
                 self.lines + 1,
@@ -158,18 +159,19 @@ impl Decoder {
     }
 
     fn end_line(&mut self, mut fragment: Fragment, output: &mut Output) {
-        let continues_last_file =
-            fragment.starts_file && !unwrap::starts_line(fragment.text.unclipped());
-        if let Some(mut earlier) = self.fragments.pop_if(|_| continues_last_file) {
+        while fragment.starts_file
+            && !self.unwrapper.starts_line(fragment.text.unclipped())
+            && let Some(mut earlier) = self.fragments.pop()
+        {
             earlier.text.push(fragment.text.unclipped(), output);
             fragment = earlier;
         }
         self.lines += 1;
         output.tally.lines += 1;
-        self.unwrapper.joiner.inherited = fragment.counted;
+        self.unwrapper.joiner.preview = fragment.preview;
         self.unwrapper
             .line(fragment.text.clip(output), self.lines, output);
-        self.unwrapper.joiner.inherited.clear();
+        self.unwrapper.joiner.preview = None;
     }
 
     /// Shows an unfinished line to a copy of the unwrapper, so that its rest can still join it.
@@ -177,11 +179,14 @@ impl Decoder {
         self.shed_whole_records(fragment, output);
         self.unwrapper.joiner.show_all(output);
         let mut copy = self.unwrapper.clone();
-        copy.joiner.inherited.clone_from(&fragment.counted);
+        copy.joiner.preview.clone_from(&fragment.preview);
         let text = fragment.text.clip(output);
         let mut sink = |record: &Record, counted: &mut Counted| {
             (output.sink)(record, counted);
-            fragment.counted.clone_from(counted);
+            fragment.preview = Some(Preview {
+                counted: counted.clone(),
+                continued: record.origin.line <= self.lines,
+            });
         };
         let mut aside = Output {
             sink: &mut sink,

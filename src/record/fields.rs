@@ -73,7 +73,8 @@ fn unescape<'a>(text: &'a [u8], out: &mut Vec<u8>) -> &'a [u8] {
                 b'b' => 0x08,
                 b'v' => 0x0b,
                 b'f' => 0x0c,
-                other => other,
+                b'"' | b'\\' | b'/' => letter,
+                _ => return not_an_escape(text, out),
             });
             return rest;
         }
@@ -84,9 +85,14 @@ fn unescape<'a>(text: &'a [u8], out: &mut Vec<u8>) -> &'a [u8] {
             let character = char::from_u32(code).unwrap_or(char::REPLACEMENT_CHARACTER);
             out.extend_from_slice(character.encode_utf8(&mut [0; 4]).as_bytes());
         }
-        None => return text,
+        None => return not_an_escape(text, out),
     }
     &rest[digits..]
+}
+
+fn not_an_escape<'a>(text: &'a [u8], out: &mut Vec<u8>) -> &'a [u8] {
+    out.push(b'\\');
+    text
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

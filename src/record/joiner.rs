@@ -82,12 +82,20 @@ struct Pending {
     counted: Counted,
 }
 
+/// What came of showing an unfinished line.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Preview {
+    pub counted: Counted,
+    /// Half a header passes for more of the record before. The marks are then that record's.
+    pub continued: bool,
+}
+
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Joiner {
     pending: Vec<Pending>,
-    /// Marks for the next line, which was shown before it was finished.
+    /// For the next line, if it was shown before it was finished.
     #[serde(skip)]
-    pub inherited: Counted,
+    pub preview: Option<Preview>,
     #[serde(skip)]
     pub unquoted: Vec<u8>,
 }
@@ -108,8 +116,10 @@ impl Joiner {
         if !continues {
             pending.end(output);
         }
-        if !self.inherited.is_empty() {
-            pending.counted.append(&mut self.inherited);
+        if self.preview.is_some()
+            && let Some(preview) = self.preview.take().filter(|it| it.continued == continues)
+        {
+            pending.counted.extend(preview.counted);
         }
         if continues {
             pending.extend(line, output);

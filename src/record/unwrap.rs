@@ -31,11 +31,6 @@ pub struct Unwrapper {
     decoded: Vec<u8>,
 }
 
-/// Whether `text` is recognisably the start of a line, and not the rest of one.
-pub fn starts_line(text: &[u8]) -> bool {
-    frame::is_framed(text) || Head::parse(text).is_some() || prefix::length(text).is_some()
-}
-
 /// How much of an unfinished line is whole records, if it is a collapsed log.
 pub fn whole_records(text: &[u8]) -> Option<usize> {
     let start = text.len() - text.strip_prefix(BOM).unwrap_or(text).len();
@@ -47,6 +42,13 @@ pub fn whole_records(text: &[u8]) -> Option<usize> {
 }
 
 impl Unwrapper {
+    /// Whether `text` starts as this log's lines do, and so is not the rest of one.
+    pub fn starts_line(&self, text: &[u8]) -> bool {
+        frame::is_framed(text)
+            || Head::parse(text).is_some()
+            || (!self.prefixes.is_empty() && prefix::length(text).is_some())
+    }
+
     #[inline]
     pub fn line(&mut self, text: &[u8], number: u64, output: &mut Output) {
         let text = text.strip_suffix(b"\r").unwrap_or(text);

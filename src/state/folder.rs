@@ -54,35 +54,6 @@ impl Folder {
         })
     }
 
-    pub fn read<T: DeserializeOwned>(&self) -> Result<Option<T>> {
-        for path in [LATEST, LAST_SYNCED].map(|name| self.path.join(name)) {
-            let bytes = match fs::read(&path) {
-                // Whoever removed the latest state meant to start afresh.
-                Err(error) if error.kind() == io::ErrorKind::NotFound => break,
-                other => other.with_context(|| format!("cannot read {}", path.display()))?,
-            };
-            match format::decode(&bytes) {
-                Ok(state) => return Ok(Some(state)),
-                Err(Refusal::Newer(format)) => bail!(
-                    "{} has format {format}, from a newer kubelog-exporter; this one reads up to {FORMAT}. Upgrade, or use another --path.state",
-                    path.display()
-                ),
-                Err(Refusal::Damaged(cause)) => {
-                    let aside = path.with_extension("json.damaged");
-                    let fate = fs::rename(&path, &aside).map_or_else(
-                        |error| format!("cannot be moved ({error})"),
-                        |()| format!("is set aside as {}", aside.display()),
-                    );
-                    log::warn!(
-                        "{} is damaged ({cause}) and {fate}; the logs are read again from the last good state, or from their start",
-                        path.display()
-                    );
-                }
-            }
-        }
-        Ok(None)
-    }
-
     pub fn write(&mut self, encoded: &Encoded, sync: bool) -> io::Result<()> {
         let handle = match self.handle.take() {
             Some(handle) => handle,
@@ -112,4 +83,33 @@ impl Folder {
         }
         Ok(())
     }
+}
+
+/// The latest state that is whole. Damaged ones are set aside.
+pub fn read<T: DeserializeOwned>(folder: &Path) -> Result<Option<T>> {
+    for path in [LATEST, LAST_SYNCED].map(|name| folder.join(name)) {
+        let bytes = match fs::read(&path) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => continue,
+            other => other.with_context(|| format!("cannot read {}", path.display()))?,
+        };
+        match format::decode(&bytes) {
+            Ok(state) => return Ok(Some(state)),
+            Err(Refusal::Newer(format)) => bail!(
+                "{} has format {format}, from a newer kubelog-exporter; this one reads up to {FORMAT}. Upgrade, or use another --path.state",
+                path.display()
+            ),
+            Err(Refusal::Damaged(cause)) => {
+                let aside = path.with_extension("json.damaged");
+                let fate = fs::rename(&path, &aside).map_or_else(
+                    |error| format!("cannot be moved ({error})"),
+                    |()| format!("is set aside as {}", aside.display()),
+                );
+                log::warn!(
+                    "{} is damaged ({cause}) and {fate}; the logs are read again from the last good state, or from their start",
+                    path.display()
+                );
+            }
+        }
+    }
+    Ok(None)
 }

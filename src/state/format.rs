@@ -52,6 +52,12 @@ pub fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, Refusal> {
     if header.format > FORMAT {
         return Err(Refusal::Newer(header.format));
     }
+    if header.format < FORMAT {
+        return Err(Refusal::Damaged(format!(
+            "there never was a format {}",
+            header.format
+        )));
+    }
     if header.checksum != format!("{:016x}", XxHash3_64::oneshot(body)) {
         return Err(Refusal::Damaged("its checksum is wrong".to_owned()));
     }

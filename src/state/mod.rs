@@ -39,7 +39,7 @@ impl Store {
     /// Locks the folder and reads what it holds.
     pub fn open<T: DeserializeOwned>(path: &Path) -> Result<(Self, Option<T>)> {
         let mut folder = Folder::lock(path)?;
-        let state = folder.read()?;
+        let state = folder::read(path)?;
         let (jobs, queue) = mpsc::channel::<(Encoded, bool)>();
         let (done, results) = mpsc::channel();
         let write_all = move || {

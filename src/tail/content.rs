@@ -22,13 +22,18 @@ pub const WINDOW: usize = 1024;
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Mark {
     pub offset: u64,
-    /// The first bytes, as far as they lie before the offset.
+    /// The first bytes, as far as they have been seen.
     #[serde(with = "crate::base64_bytes")]
     head: Vec<u8>,
     window_hash: u64,
 }
 
 impl Mark {
+    /// Nothing has been seen, so it fits any content.
+    pub fn is_blank(&self) -> bool {
+        self.head.is_empty()
+    }
+
     pub fn window_length(&self) -> usize {
         self.offset.min(WINDOW as u64) as usize
     }
@@ -37,8 +42,21 @@ impl Mark {
         self.offset - self.window_length() as u64
     }
 
-    pub fn follows(&self, window: &[u8]) -> bool {
-        self.offset == 0 || XxHash3_64::oneshot(window) == self.window_hash
+    /// Whether `bytes`, read from `window_start` on, are of the marked content.
+    pub fn fits(&self, bytes: &[u8]) -> bool {
+        match self.window_length() {
+            0 => bytes.starts_with(&self.head),
+            length => bytes
+                .get(..length)
+                .is_some_and(|window| XxHash3_64::oneshot(window) == self.window_hash),
+        }
+    }
+
+    /// Lets a truncation be noticed even before the first read.
+    pub fn note_head(&mut self, content: &mut Content, size: u64) {
+        if self.is_blank() && size > 0 {
+            self.head = content.bytes(0, size.min(HEAD as u64) as usize);
+        }
     }
 
     /// Moves to the end of `bytes`, which start at `window_start`.
@@ -152,9 +170,13 @@ impl Content {
 
     /// Whether it has all the content up to the mark.
     pub fn holds(&mut self, mark: &Mark) -> bool {
-        mark.offset == 0
-            || self.starts_like(mark)
-                && mark.follows(&self.bytes(mark.window_start(), mark.window_length()))
+        let length = if mark.offset == 0 {
+            mark.head.len()
+        } else {
+            mark.window_length()
+        };
+        (mark.offset == 0 || self.starts_like(mark))
+            && mark.fits(&self.bytes(mark.window_start(), length))
     }
 
     /// Whether it is a copy of `original`, whole or still being made.

@@ -75,10 +75,18 @@ impl Cursor {
 
     /// Looks at the file through its descriptor, if one is held.
     pub fn look(&mut self) {
-        if let Some(Ok(metadata)) = self.content.as_ref().map(|content| content.file.metadata()) {
-            self.is_deleted = metadata.nlink() == 0;
-            self.see(Stat::from(&metadata));
+        let is_gzip = self.is_gzip();
+        let Some(content) = &mut self.content else {
+            return;
+        };
+        let Ok(metadata) = content.file.metadata() else {
+            return;
+        };
+        if !is_gzip {
+            self.mark.note_head(content, metadata.len());
         }
+        self.is_deleted = metadata.nlink() == 0;
+        self.see(Stat::from(&metadata));
     }
 
     pub fn open(&mut self, folder: &Path) -> io::Result<&mut Content> {
@@ -127,7 +135,7 @@ impl Cursor {
         };
         let wanted = (end - start).min(buffer.len() as u64) as usize;
         let length = self.open(folder)?.read_at(&mut buffer[..wanted], start)?;
-        if length < window || !self.mark.follows(&buffer[..window]) {
+        if !self.mark.fits(&buffer[..length]) {
             return Err(self.truncated());
         }
         let starts_file = self.mark.offset == 0;

@@ -49,6 +49,22 @@ pub struct Discovery {
 }
 
 impl FileSource {
+    /// A rotated file matches if its live file would, which may be missing for now.
+    fn matches(&self, path: &Path) -> bool {
+        let options = MatchOptions {
+            require_literal_separator: true,
+            ..MatchOptions::new()
+        };
+        let live = path
+            .file_name()
+            .and_then(|name| name.to_str())
+            .map(|name| path.with_file_name(Name::parse(name).live));
+        live.as_deref()
+            .into_iter()
+            .chain([path])
+            .any(|path| self.glob.matches_path_with(path, options))
+    }
+
     fn component_of(&self, path: &Path) -> String {
         self.component
             .as_deref()
@@ -80,18 +96,11 @@ impl Sources {
             .into_iter()
             .flatten()
             .filter_map(|part| part.to_str());
-        let options = MatchOptions {
-            require_literal_separator: true,
-            ..MatchOptions::new()
-        };
         parts
             .next()
             .zip(parts.next())
             .is_some_and(|(pod, container)| self.has_container(pod, container))
-            || self
-                .files
-                .iter()
-                .any(|source| source.glob.matches_path_with(path, options))
+            || self.files.iter().any(|source| source.matches(path))
     }
 
     pub fn discover(&self) -> Discovery {
@@ -197,9 +206,18 @@ impl Discovery {
         {
             return self.report(pattern, &source.component_of(pattern), error);
         }
-        for path in glob::glob(source.glob.as_str()).into_iter().flatten() {
+        let text = source.glob.as_str();
+        let with_rotated = if text.ends_with('*') {
+            text.to_owned()
+        } else {
+            format!("{text}*")
+        };
+        for path in glob::glob(&with_rotated).into_iter().flatten() {
             match path {
-                Ok(path) if path.extension().is_some_and(|it| it == "tmp") || path.is_dir() => {}
+                Ok(path)
+                    if !source.matches(&path)
+                        || path.extension().is_some_and(|it| it == "tmp")
+                        || path.is_dir() => {}
                 Ok(path) => {
                     let component = source.component_of(&path);
                     self.add(path, component, 0);

@@ -12,8 +12,6 @@ mod discover;
 mod folder;
 pub mod journal;
 mod log;
-#[cfg(test)]
-mod model_test;
 mod reconcile;
 pub mod rotation;
 mod survey;

@@ -98,6 +98,7 @@ impl<S> Log<S> {
     }
 
     fn pair_orphans(&mut self, strangers: &mut Vec<Stranger>) {
+        let newest = self.cursors.last().map(|cursor| cursor.id);
         for orphan in self.cursors.iter_mut().filter(|cursor| !cursor.is_listed) {
             // While the descriptor is held, a copy has to have the unread part too.
             let whole = orphan
@@ -108,12 +109,12 @@ impl<S> Log<S> {
             let mark = whole
                 .and_then(Result::ok)
                 .unwrap_or_else(|| orphan.mark.clone());
-            if mark.offset == 0 {
+            if mark.is_blank() {
                 continue;
             }
             let found = strangers
                 .iter_mut()
-                .position(|stranger| stranger.continues(orphan, &mark));
+                .position(|stranger| stranger.continues(orphan, &mark, Some(orphan.id) == newest));
             let found = found.or_else(|| {
                 strangers
                     .iter_mut()
@@ -174,7 +175,7 @@ impl<S> Log<S> {
                     Notice::Lost(Loss::Truncated),
                 );
             } else if orphan.unread_bytes() > 0
-                || (could_grow && is_live(&orphan.name) && orphan.mark.offset > 0)
+                || (could_grow && is_live(&orphan.name) && !orphan.mark.is_blank())
             {
                 sink(
                     &self.component,
@@ -191,7 +192,7 @@ impl Stranger {
         self.entry.name.strip_suffix(".gz") == Some(&orphan.name)
     }
 
-    fn continues(&mut self, orphan: &Cursor, mark: &Mark) -> bool {
+    fn continues(&mut self, orphan: &Cursor, mark: &Mark, is_newest: bool) -> bool {
         if self.is_archive_of(orphan)
             && self
                 .content
@@ -200,8 +201,10 @@ impl Stranger {
         {
             return self.content.starts_like(mark);
         }
-        // Archives and the kubelet's rotated files are never copied to another name.
-        let keeps_name = orphan.is_gzip() || Name::parse(&orphan.name).is_from_kubelet();
+        // Archives are never copied to another name, nor are the kubelet's rotated files once they
+        // can no longer be renamed back.
+        let keeps_name =
+            orphan.is_gzip() || (!is_newest && Name::parse(&orphan.name).is_from_kubelet());
         let may_be = !keeps_name || self.entry.name == orphan.name || self.is_archive_of(orphan);
         let holds = may_be && self.content.holds(mark);
         self.content.rest();

@@ -6,5 +6,10 @@ mod journal;
 #[path = "../support/mod.rs"]
 mod support;
 
+mod following;
 mod http;
+mod model;
+mod recordings;
+mod reload;
+mod state;
 mod web_config;

@@ -6,5 +6,8 @@ mod journal;
 #[path = "../support/mod.rs"]
 mod support;
 
+mod faults;
 mod first_burst;
+mod limits;
+mod soak;
 mod web_config;

@@ -7,6 +7,7 @@ mod authority;
 mod client;
 mod daemon;
 mod journal;
+pub mod logs;
 mod page;
 mod process;
 mod prometheus;
