@@ -17,3 +17,4 @@ pub mod scan;
 pub mod server;
 pub mod state;
 pub mod tail;
+mod words;

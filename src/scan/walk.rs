@@ -12,9 +12,9 @@ use jiff::Timestamp;
 use super::content;
 use super::pod::{self, Container};
 use super::remarks::{Remarks, Skip};
-use super::words::{printable, printable_path};
 use crate::tail::rotation::Name;
 use crate::tail::{Sources, component};
+use crate::words::{printable, printable_path};
 
 /// A live file and its rotated generations.
 pub struct Log {
@@ -34,7 +34,7 @@ pub struct File {
     /// With links resolved.
     real: PathBuf,
     identity: (u64, u64),
-    is_in_tree: bool,
+    pub is_in_tree: bool,
 }
 
 impl File {
