@@ -34,6 +34,7 @@ pub struct Engine {
     pub(super) reloader: Reloader,
     pub(super) store: Store,
     pub(super) started: SystemTime,
+    pub(super) telemetry_path: String,
     scrapers: Scrapers,
     /// What was there at the start has been read.
     ready: Arc<AtomicBool>,
@@ -63,6 +64,7 @@ impl Engine {
         store: Store,
         saved: Checkpoint,
         ready: Arc<AtomicBool>,
+        telemetry_path: String,
     ) -> Self {
         Self {
             inputs: Inputs::new(
@@ -76,6 +78,7 @@ impl Engine {
             reloader,
             store,
             started: SystemTime::now(),
+            telemetry_path,
             scrapers: saved.scrapers,
             ready,
             has_more: false,

@@ -70,6 +70,7 @@ pub fn run(options: Options) -> Result<()> {
     let reloader = Reloader::new(options.config_file, options.sources, Arc::clone(&reload));
     let settings = reloader.load()?;
     let (store, checkpoint) = Store::open(&options.state)?;
+    let telemetry_path = options.server.telemetry_path.clone();
     let server = Server::bind(options.server)?;
     log::info!(
         "kubelog-exporter {VERSION} keeps its state in {}",
@@ -81,6 +82,7 @@ pub fn run(options: Options) -> Result<()> {
         store,
         checkpoint.unwrap_or_default(),
         Arc::clone(&ready),
+        telemetry_path,
     );
 
     let (requests, queue) = mpsc::channel();
