@@ -42,6 +42,11 @@ impl Decoder {
         self.lines
     }
 
+    /// Whether `text` is recognisably the start of a line of this log, and not the rest of one.
+    pub fn starts_line(&self, text: &[u8]) -> bool {
+        self.unwrapper.starts_line(text)
+    }
+
     pub fn feed(&mut self, block: &Block, output: &mut Output) {
         if block.starts_file {
             self.fragments.push(Fragment {

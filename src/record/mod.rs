@@ -20,7 +20,6 @@ pub use clock::{Clock, Time};
 pub use decoder::Decoder;
 pub use fields::{Text, strings_in};
 pub use head::Format;
-pub use unwrap::starts_line;
 
 use fields::{Fields, Syntax};
 use head::Head;

@@ -12,7 +12,7 @@ use super::timing::Timing;
 use super::walk::{File, Log};
 use super::year::{Basis, Preview};
 use crate::pipeline::{Observer, Pipeline, Seen, Stream};
-use crate::record::{self, Clock, Format, Record};
+use crate::record::{Clock, Format, Record};
 use crate::tail::{Block, Loss, Notice};
 
 const PROGRESS_DELAY: Duration = Duration::from_millis(500);
@@ -165,7 +165,7 @@ impl Reader<'_> {
             }
             // A last line without a newline ends with its file, unless the next file goes on with it.
             if let Some(&(previous, _)) = pass.starts.last()
-                && record::starts_line(&content.head)
+                && stream.decoder.starts_line(&content.head)
             {
                 let ended = Notice::FileEnded(previous.into());
                 self.pipeline
