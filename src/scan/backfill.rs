@@ -11,7 +11,7 @@ use super::walk::Log;
 use crate::daemon::{REVISION, VERSION};
 use crate::matcher::{Event, Metric};
 use crate::metrics::{Registry, own};
-use crate::words::{duration, number};
+use crate::words::duration;
 
 const STEP_MILLIS: i64 = 15_000;
 const MOST_BINS: usize = 100_000;
@@ -152,9 +152,8 @@ impl Samples<'_> {
     pub fn note(&self) -> Option<String> {
         (self.step > STEP_MILLIS).then(|| {
             format!(
-                "Samples are {} apart, not 15s, to stay within {} of them. --since and --until give finer ones.",
-                duration(self.step),
-                number(MOST_SAMPLES as u64)
+                "There would be too many samples, so they are {} apart, not 15s. --since and --until give finer ones.",
+duration(self.step)
             )
         })
     }

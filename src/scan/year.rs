@@ -12,8 +12,7 @@ use crate::tail::Block;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Basis {
     Flag,
-    OwnRecord,
-    OtherLogs,
+    Dated,
     Modified,
 }
 
@@ -29,8 +28,7 @@ impl Basis {
     pub fn source(self) -> &'static str {
         match self {
             Self::Flag => "from --year",
-            Self::OwnRecord => "from a dated record in the same log",
-            Self::OtherLogs => "from the other logs",
+            Self::Dated => "from records that have one",
             Self::Modified => "the latest that fits the file's age; --year sets another",
         }
     }
@@ -87,10 +85,9 @@ impl Preview {
         others: Option<i64>,
         modified: Timestamp,
     ) -> (Clock, Basis) {
-        match (flag, self.dated, others) {
-            (Some(year), ..) => (end_of(year), Basis::Flag),
-            (_, Some(millis), _) => (Clock::near(millis), Basis::OwnRecord),
-            (.., Some(millis)) => (Clock::near(millis), Basis::OtherLogs),
+        match (flag, self.dated.or(others)) {
+            (Some(year), _) => (end_of(year), Basis::Flag),
+            (_, Some(millis)) => (Clock::near(millis), Basis::Dated),
             _ => (Clock::not_after(modified), Basis::Modified),
         }
     }

@@ -11,5 +11,7 @@ mod http;
 mod model;
 mod recordings;
 mod reload;
+mod scan;
 mod state;
+mod status;
 mod web_config;

@@ -6,8 +6,10 @@ mod journal;
 #[path = "../support/mod.rs"]
 mod support;
 
+mod backfill;
 mod faults;
 mod first_burst;
 mod limits;
 mod soak;
+mod status_page;
 mod web_config;

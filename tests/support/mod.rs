@@ -11,6 +11,7 @@ pub mod logs;
 mod page;
 mod process;
 mod prometheus;
+mod scan;
 mod secured;
 
 use std::time::{Duration, Instant};
@@ -23,6 +24,7 @@ pub use page::{Page, Sample};
 pub use process::Process;
 pub use prometheus::Prometheus;
 pub use rustix::process::Signal;
+pub use scan::Scan;
 pub use secured::Secured;
 
 /// Only a failing test waits this long, so it is generous.

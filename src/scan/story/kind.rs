@@ -171,11 +171,11 @@ pub static KINDS: &[Kind] = {
         .when(&[("peer", &["apiserver"])]),
     refused("etcd_refused", "{n} by etcd", "etcd at {subject} refused {n} connection{s} from {who}")
         .when(&[("peer", &["etcd"])]),
-    kind("etcd_alarm", "etcd_alarms_total", "{n} sign{s} of an etcd alarm", "{who} reported the alarm {subject} {times}")
+    kind("etcd_alarm", "etcd_alarms_total", "{n} sign{s} of an etcd alarm", "{who} reported the alarm {subject}{again}")
         .of(Other).about("alarm", "kinds"),
     kind("lease_lost", "leases_lost_total", "{n} lease{s} lost", "{who} lost {subject}{again}")
         .of(Leadership).about("lease", "").gap(30),
-    kind("election", "etcd_leader_changes_total", "{n} etcd election{s}", "etcd elected a leader {times}")
+    kind("election", "etcd_leader_changes_total", "{n} etcd election{s}", "etcd elected a new leader{again}")
         .of(Leadership),
 
     // Outside the apiserver, the "webhook" that reviews tokens and access is the apiserver.
@@ -215,7 +215,7 @@ pub static KINDS: &[Kind] = {
         .when(&[("reason", &["canceled"])]),
     etcd_call("etcd_call_failed", "{n} failed etcd call{s}", "{n} call{s} from {who} to etcd failed")
         .of(Other),
-    kind("certificate", "certificate_errors_total", "{n} bad certificate{s}", "{who} refused a certificate {times}")
+    kind("certificate", "certificate_errors_total", "{n} bad certificate{s}", "{who} refused a certificate{again}")
         .of(Other).because("reason"),
     kind("aggregated_api", "aggregated_api_failures_total", "{n} aggregated API failure{s}", "{subject} did not answer {n} check{s}")
         .of(Other).about("apiservice", "aggregated APIs").because("reason"),
@@ -226,7 +226,7 @@ pub static KINDS: &[Kind] = {
     refused("webhook_refused", "{n} by webhooks", "")
         .when(&[("peer", &["webhook"])]),
     refused("other_refused", "{n} by others", "{subject} refused {n} connection{s} from {who}"),
-    kind("leader_lost", "etcd_leaders_lost_total", "an etcd member leaderless {times}", "{who} had no leader {times}")
+    kind("leader_lost", "etcd_leaders_lost_total", "an etcd member leaderless {times}", "{who} was left without a leader{again}")
         .of(Leadership),
     kind("etcd_trace", "etcd_trace_duration_seconds", "{n} etcd trace{s}", "{who} traced {n} slow request{s}")
         .of(Slow),
