@@ -129,6 +129,7 @@ impl Connection {
         Answer {
             connection: Arc::clone(self),
             body: Vec::new(),
+            held_bytes: 0,
             is_scrape: false,
         }
     }
@@ -138,6 +139,7 @@ impl Connection {
 pub struct Answer {
     connection: Arc<Connection>,
     body: Vec<u8>,
+    held_bytes: usize,
     is_scrape: bool,
 }
 
@@ -162,14 +164,15 @@ impl Answer {
         }
     }
 
-    /// Makes the body, whose memory counts against the connection for as long as it lives.
-    pub fn into_body(mut self, mut body: Vec<u8>) -> Bytes {
+    /// Counts `body`, and `overhead` bytes more, against the connection while the result lives.
+    pub fn hold(mut self, mut body: Vec<u8>, overhead: usize) -> Bytes {
         body.shrink_to_fit();
+        self.held_bytes = body.len() + overhead;
         self.connection.state.send_modify(|state| {
             if state.held_bytes == 0 {
                 state.held_since = Instant::now();
             }
-            state.held_bytes += body.len();
+            state.held_bytes += self.held_bytes;
         });
         self.body = body;
         Bytes::from_owner(self)
@@ -185,7 +188,7 @@ impl AsRef<[u8]> for Answer {
 impl Drop for Answer {
     fn drop(&mut self) {
         self.connection.state.send_modify(|state| {
-            state.held_bytes -= self.body.len();
+            state.held_bytes -= self.held_bytes;
             if self.is_scrape && !self.body.is_empty() {
                 state.standing = match state.standing {
                     Standing::Stranger | Standing::Claimant => Standing::Scraper,

@@ -6,6 +6,7 @@
 //! | `/` | the status page |
 //! | `/-/healthy`, `/-/ready` | probes, which need no credentials |
 
+mod body;
 mod connection;
 mod listener;
 mod negotiate;

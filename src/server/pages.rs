@@ -13,7 +13,7 @@ use super::Request;
 use super::connection::Standing;
 use super::table::Table;
 
-const HELD_BYTES: usize = 1024 * 1024;
+pub const HELD_BYTES: usize = 512 * 1024;
 /// How long a client may hold a page while another waits for the room.
 const GRACE: Duration = Duration::from_secs(1);
 /// The same once the other has waited for `GRACE`. A full table of stalled clients has to be
@@ -75,29 +75,26 @@ impl Pages {
         }
     }
 
-    /// Says whether there is room, and if not closes the largest holder whose grace is over.
+    /// Says whether there is room, and if not closes a large holder whose grace is over.
     fn evict_for_room(&self, standing: Standing, waited: Duration) -> bool {
         let open = self.table.open();
-        let held: usize = open
-            .iter()
-            .map(|connection| connection.state().held_bytes)
-            .sum();
-        if held <= HELD_BYTES {
+        let sizes = open.iter().map(|connection| connection.state().held_bytes);
+        if sizes.clone().sum::<usize>() <= HELD_BYTES {
             return true;
         }
-        if let Some(largest) = open
-            .iter()
-            .max_by_key(|connection| connection.state().held_bytes)
-        {
-            let holder = largest.state();
+        let largest = sizes.max().unwrap_or_default();
+        let victim = open.iter().find(|connection| {
+            let holder = connection.state();
             let pressing = waited >= GRACE && standing >= holder.standing;
-            if holder.held_since.elapsed() >= if pressing { SHORT_GRACE } else { GRACE } {
-                log::debug!(
-                    "closing a connection from {}: it reads too slowly",
-                    largest.address
-                );
-                largest.evict();
-            }
+            let grace = if pressing { SHORT_GRACE } else { GRACE };
+            2 * holder.held_bytes >= largest && holder.held_since.elapsed() >= grace
+        });
+        if let Some(victim) = victim {
+            log::debug!(
+                "closing a connection from {}: it reads too slowly",
+                victim.address
+            );
+            victim.evict();
         }
         false
     }

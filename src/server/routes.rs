@@ -1,19 +1,16 @@
 //! Turns a request into a response.
 
-use std::io::Write;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Instant;
 
 use anyhow::ensure;
-use flate2::{Compression, write::GzEncoder};
-use http_body_util::Full;
-use hyper::body::Bytes;
 use hyper::header::{self, HeaderName, HeaderValue};
 use hyper::http::{request::Parts, uri::PathAndQuery};
 use hyper::{HeaderMap, Method, StatusCode};
 use tokio::time::timeout;
 
+use super::body::{self, Body};
 use super::connection::{Answer, Connection};
 use super::pages::Pages;
 use super::security::{Channel, Refusal, Security};
@@ -24,7 +21,7 @@ const READY_PATH: &str = "/-/ready";
 const CONTENT_SECURITY_POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; \
     base-uri 'none'; form-action 'none'; frame-ancestors 'none'";
 
-type Response = hyper::Response<Full<Bytes>>;
+type Response = hyper::Response<Body>;
 
 #[derive(Clone, Copy)]
 enum Route {
@@ -159,30 +156,24 @@ impl Routes {
 }
 
 fn page(
-    body: String,
+    text: String,
     content_type: &'static str,
     request_headers: &HeaderMap,
     answer: Answer,
 ) -> Option<Response> {
     let compress = negotiate::wants_gzip(request_headers);
     let body = if compress {
-        gzip(&body).ok()?
+        body::gzipped(&text, answer)
     } else {
-        body.into_bytes()
+        body::plain(text, answer)
     };
-    let mut response = Response::new(Full::new(answer.into_body(body)));
+    let mut response = Response::new(body.ok()?);
     set(&mut response, header::CONTENT_TYPE, content_type);
     set(&mut response, header::VARY, "Accept, Accept-Encoding");
     if compress {
         set(&mut response, header::CONTENT_ENCODING, "gzip");
     }
     Some(response)
-}
-
-fn gzip(text: &str) -> std::io::Result<Vec<u8>> {
-    let mut encoder = GzEncoder::new(Vec::new(), Compression::fast());
-    encoder.write_all(text.as_bytes())?;
-    encoder.finish()
 }
 
 fn refuse(refusal: Refusal) -> Response {
@@ -213,7 +204,7 @@ fn refuse(refusal: Refusal) -> Response {
 }
 
 fn text(status: StatusCode, body: &'static str) -> Response {
-    let mut response = Response::new(Full::from(body));
+    let mut response = Response::new(body::fixed(body));
     *response.status_mut() = status;
     set(
         &mut response,

@@ -103,7 +103,7 @@ mod tests {
     fn scrape(connection: &Arc<Connection>) {
         let mut answer = connection.begin_answer();
         answer.scraper();
-        answer.into_body(b"page".into());
+        answer.hold(b"page".into(), 0);
     }
 
     fn is_open(connection: &Connection) -> bool {

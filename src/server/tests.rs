@@ -223,24 +223,59 @@ async fn a_known_scraper_passes_the_queue() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn a_full_table_of_stalled_readers_holds_one_page_and_is_worked_off_in_time() {
+async fn a_full_table_of_stalled_readers_holds_little_and_is_worked_off_in_time() {
+    for page_bytes in [body::LARGEST_PLAIN_PAGE, body::LARGEST_PLAIN_PAGE + 1] {
+        let rig = Rig::new();
+        let started = Instant::now();
+        let mut stalled = Vec::new();
+        for _ in 0..64 {
+            stalled.push(rig.send(SCRAPER).await);
+        }
+        for _ in 0..64 {
+            rig.answer(page_bytes).await;
+            let held: usize = rig
+                .table
+                .open()
+                .iter()
+                .map(|open| open.state().held_bytes)
+                .sum();
+            assert!(
+                (1..=pages::HELD_BYTES + body::LARGEST_PLAIN_PAGE).contains(&held),
+                "{held}"
+            );
+            let served = stalled.iter().filter(|client| !client.served.is_finished());
+            assert_eq!(served.count(), rig.table.open().len());
+        }
+        assert!(
+            started.elapsed() < Duration::from_secs(5),
+            "{:?}",
+            started.elapsed()
+        );
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_slow_reader_gets_all_of_a_large_page_while_others_are_served() {
     let rig = Rig::new();
-    let started = Instant::now();
-    let mut stalled = Vec::new();
-    for _ in 0..64 {
-        stalled.push(rig.send(SCRAPER).await);
-    }
-    for served in 0..64 {
-        rig.answer(BIG_PAGE).await;
-        let closed = stalled
-            .iter()
-            .filter(|client| client.served.is_finished())
-            .count();
-        assert_eq!(closed, served);
-    }
+    let mut slow = rig.send("GET /metrics HTTP/1.0\r\n\r\n").await;
+    let Request::Scrape { reply, .. } = rig.next_request().await else {
+        panic!("expected a scrape");
+    };
+    let page: String = (0..50_000)
+        .map(|n| format!("some_metric_total{{n=\"{n}\"}} 1\n"))
+        .collect();
+    assert!(page.len() > body::LARGEST_PLAIN_PAGE);
+    reply.send(page.clone()).unwrap();
+    sleep(Duration::from_secs(30)).await;
+    let _prometheus = rig.send(SCRAPER).await;
+    rig.answer(BIG_PAGE).await;
+
+    let mut response = String::new();
+    slow.stream.read_to_string(&mut response).await.unwrap();
+    let (head, body) = response.split_once("\r\n\r\n").unwrap();
     assert!(
-        started.elapsed() < Duration::from_secs(5),
-        "{:?}",
-        started.elapsed()
+        head.contains(&format!("content-length: {}", page.len())),
+        "{head}"
     );
+    assert!(body == page);
 }
