@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::condition::{Captures, Condition, Scope, Table, Template};
+use super::condition::{CaptureUse, Condition, Scope, Table, Template};
 use super::fault::Fault;
 use super::metric::Metric;
 use super::sieve::Sieve;
@@ -174,7 +174,7 @@ struct Compiler<'a> {
     names: Names,
     table_names: Vec<&'a str>,
     tables: Vec<Table>,
-    table_captures: Vec<Captures>,
+    table_captures: Vec<CaptureUse>,
     clauses: Vec<(usize, Condition)>,
 }
 
@@ -192,7 +192,7 @@ impl<'a> Compiler<'a> {
             let mut scope = Scope {
                 names: &mut self.names,
                 table_names: &[],
-                captures: Captures::default(),
+                captures: CaptureUse::default(),
             };
             let mut table = Table::new();
             for (index, case) in cases.iter().enumerate() {
@@ -213,7 +213,7 @@ impl<'a> Compiler<'a> {
         Scope {
             names: &mut self.names,
             table_names: &self.table_names,
-            captures: Captures::default(),
+            captures: CaptureUse::default(),
         }
     }
 
@@ -221,7 +221,7 @@ impl<'a> Compiler<'a> {
         &mut self,
         owner: usize,
         conditions: Vec<Condition>,
-        captures: &Captures,
+        captures: &CaptureUse,
         place: &Fault,
     ) -> Result<(), Fault> {
         if conditions.is_empty() {

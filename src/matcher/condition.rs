@@ -4,14 +4,20 @@ use std::ops::Range;
 
 use super::fault::Fault;
 use super::pattern::Pattern;
-use super::sieve::Literal;
+use super::sieve::{Literal, Start};
 use super::spec::{self, Any};
 use super::subject::{Names, Slot, Subject, View};
 use crate::record::Severity;
 
 /// Holds when each subject matches one of its patterns.
 #[derive(Debug)]
-pub struct Condition(Vec<(Subject, Vec<Pattern>)>);
+pub struct Condition(Vec<Test>);
+
+#[derive(Debug)]
+struct Test {
+    subject: Subject,
+    patterns: Vec<(Start, Pattern)>,
+}
 
 /// Text with `<name>` placeholders.
 #[derive(Debug)]
@@ -29,7 +35,7 @@ pub type Table = Vec<(Vec<Condition>, Template)>;
 
 /// The captures that something reads and sets, to tell a mistyped name from a real one.
 #[derive(Debug, Default)]
-pub struct Captures {
+pub struct CaptureUse {
     pub read: Vec<(Slot, Fault)>,
     pub set: Vec<Slot>,
     pub tables: Vec<usize>,
@@ -38,7 +44,7 @@ pub struct Captures {
 pub struct Scope<'a> {
     pub names: &'a mut Names,
     pub table_names: &'a [&'a str],
-    pub captures: Captures,
+    pub captures: CaptureUse,
 }
 
 impl Scope<'_> {
@@ -83,9 +89,12 @@ impl Scope<'_> {
             self.captures
                 .set
                 .extend(patterns.iter().flat_map(Pattern::slots));
-            tests.push((subject, patterns));
+            tests.push(Test {
+                subject,
+                patterns: patterns.into_iter().map(|it| (it.start(), it)).collect(),
+            });
         }
-        if tests.is_empty() || tests.iter().any(|(_, patterns)| patterns.is_empty()) {
+        if tests.is_empty() || tests.iter().any(|test| test.patterns.is_empty()) {
             return Err(place.because("the condition is empty"));
         }
         Ok(Condition(tests))
@@ -119,34 +128,9 @@ impl Scope<'_> {
 impl Condition {
     /// The best set of literals of which every matching record has one.
     pub fn literals(&self) -> Option<Vec<Literal>> {
-        let of_test = |(subject, patterns): &(Subject, Vec<Pattern>)| {
-            if *subject == Subject::Severity {
-                let lesser = [
-                    Severity::None,
-                    Severity::Info,
-                    Severity::Warning,
-                    Severity::Error,
-                ];
-                let admits = |severity: Severity| {
-                    patterns
-                        .iter()
-                        .any(|it| it.matches(severity.name().as_bytes(), &mut |_, _| {}))
-                };
-                return (!lesser.into_iter().any(admits)).then(|| vec![Literal::Fatal]);
-            }
-            matches!(
-                subject,
-                Subject::Message | Subject::Error | Subject::Text | Subject::Field(_)
-            )
-            .then_some(())?;
-            let each = patterns
-                .iter()
-                .map(|pattern| pattern.literals(*subject == Subject::Message));
-            Some(each.collect::<Option<Vec<_>>>()?.concat())
-        };
         self.0
             .iter()
-            .filter_map(of_test)
+            .filter_map(Test::literals)
             .max_by_key(|literals| literals.iter().map(Literal::strength).min())
     }
 
@@ -154,12 +138,11 @@ impl Condition {
     #[inline]
     pub fn holds(&self, view: &mut View) -> bool {
         let before = view.scratch.captures.len();
-        let holds = self.0.iter().all(|(subject, patterns)| match subject {
+        let holds = self.0.iter().all(|test| match test.subject {
             Subject::Text => {
-                any_matches(patterns, Subject::Message, view)
-                    || any_matches(patterns, Subject::Error, view)
+                test.passes(Subject::Message, view) || test.passes(Subject::Error, view)
             }
-            _ => any_matches(patterns, *subject, view),
+            subject => test.passes(subject, view),
         });
         if !holds {
             view.scratch.captures.truncate(before);
@@ -173,18 +156,44 @@ pub fn any_holds(conditions: &[Condition], view: &mut View) -> bool {
     conditions.iter().any(|condition| condition.holds(view))
 }
 
-fn any_matches(patterns: &[Pattern], subject: Subject, view: &mut View) -> bool {
-    let Some(Range { start, end }) = view.locate(subject) else {
-        return false;
-    };
-    let (text, captures) = (&view.scratch.text[start..end], &mut view.scratch.captures);
-    let before = captures.len();
-    patterns.iter().any(|pattern| {
-        captures.truncate(before);
-        pattern.matches(text, &mut |slot, range| {
-            captures.push((slot, start + range.start..start + range.end))
-        })
-    })
+impl Test {
+    fn literals(&self) -> Option<Vec<Literal>> {
+        let patterns = || self.patterns.iter().map(|(_, pattern)| pattern);
+        match self.subject {
+            Subject::Severity => {
+                let admits = |severity: Severity| {
+                    patterns().any(|it| it.matches(severity.name().as_bytes(), 0, &mut Vec::new()))
+                };
+                let is_rare = ![Severity::Info, Severity::Warning, Severity::Error]
+                    .into_iter()
+                    .any(admits);
+                is_rare.then(|| vec![Literal::RareSeverity])
+            }
+            Subject::Message | Subject::Error | Subject::Text | Subject::Field(_) => {
+                let each =
+                    patterns().map(|pattern| pattern.literals(self.subject == Subject::Message));
+                Some(each.collect::<Option<Vec<_>>>()?.concat())
+            }
+            _ => None,
+        }
+    }
+
+    #[inline(always)]
+    fn passes(&self, subject: Subject, view: &mut View) -> bool {
+        let Some(Range { start: from, end }) = view.locate(subject) else {
+            return false;
+        };
+        let (text, captures) = (&view.scratch.text, &mut view.scratch.captures);
+        // What lies past the subject's end can only let a pattern through to the full match.
+        let (start, before) = (Start::of(&text[from..]), captures.len());
+        self.patterns
+            .iter()
+            .filter(|(opening, _)| opening.admits(start))
+            .any(|(_, pattern)| {
+                captures.truncate(before);
+                pattern.matches(&text[..end], from, captures)
+            })
+    }
 }
 
 impl Template {

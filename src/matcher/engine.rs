@@ -190,7 +190,7 @@ impl Matcher {
             explains,
             saw_echo,
         } = self;
-        scratch.clear();
+        scratch.start(record);
         let mut view = View {
             record,
             component,

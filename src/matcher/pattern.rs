@@ -3,14 +3,16 @@
 //! A pattern is cut at its wildcards into runs. Each run is taken at the first place where it
 //! fits and is never reconsidered, so matching takes linear time.
 
+mod parse;
+
 use std::ops::Range;
 
-use memchr::memchr3;
 use memchr::memmem::Finder;
+use memchr::{memchr2, memchr3};
 use regex::bytes::{Regex, RegexBuilder};
 use regex_syntax::hir::literal::Extractor;
 
-use super::sieve::Literal;
+use super::sieve::{Literal, Start};
 use super::spec;
 use super::subject::{Names, Slot};
 
@@ -18,37 +20,50 @@ const LONGEST_PATTERN: usize = 1024;
 const LONGEST_WORD: usize = 1024;
 const LARGEST_REGEX: usize = 256 * 1024;
 
-/// Receives each capture as a range of the text.
-pub type Capture<'a> = &'a mut dyn FnMut(Slot, Range<usize>);
+pub type Captures = Vec<(Slot, Range<usize>)>;
 
 #[derive(Debug)]
 pub enum Pattern {
-    Runs(Vec<Run>),
+    /// The pieces before the first wildcard, and the runs from there on.
+    Runs(Vec<Piece>, Vec<Run>),
     Regex {
         regex: Regex,
         groups: Vec<(usize, Slot)>,
     },
 }
 
-#[derive(Debug, Default)]
+/// A wildcard and what follows it, up to the next.
+#[derive(Debug)]
 pub struct Run {
-    /// All but a pattern's first run follow a wildcard.
-    wildcard: Option<Wildcard>,
-    pieces: Vec<Piece>,
-}
-
-#[derive(Debug)]
-struct Wildcard {
     slot: Option<Slot>,
-    /// For the run's first piece.
-    finder: Option<Box<Finder<'static>>>,
+    until: Until,
+    rest: Vec<Piece>,
+}
+
+/// What ends a wildcard.
+#[derive(Debug)]
+enum Until {
+    Text(Box<Finder<'static>>),
+    /// Text that must also end the subject, and so need not be searched for.
+    Suffix(Vec<u8>),
+    End,
 }
 
 #[derive(Debug)]
-enum Piece {
+pub enum Piece {
     Text(Vec<u8>),
-    Word(Option<Slot>),
+    /// A word, and the text after it if there is any.
+    Word(Option<Slot>, Vec<u8>),
     End,
+}
+
+impl Piece {
+    fn text(&self) -> &[u8] {
+        match self {
+            Self::Text(text) | Self::Word(_, text) => text,
+            Self::End => b"",
+        }
+    }
 }
 
 impl Pattern {
@@ -60,7 +75,7 @@ impl Pattern {
             ));
         }
         if let spec::Pattern::Text(_) = spec {
-            return parse(source, names).map(Self::Runs);
+            return parse::parse(source, names);
         }
         let mut builder = RegexBuilder::new(source);
         let regex = builder
@@ -81,44 +96,56 @@ impl Pattern {
 
     /// The captures that it sets.
     pub fn slots(&self) -> Vec<Slot> {
-        let of_run = |run: &Run| {
-            let words = run.pieces.iter().filter_map(|piece| {
-                if let Piece::Word(slot) = piece {
-                    *slot
-                } else {
-                    None
-                }
-            });
-            words
-                .chain(run.wildcard.as_ref().and_then(|wildcard| wildcard.slot))
-                .collect::<Vec<_>>()
-        };
         match self {
-            Self::Runs(runs) => runs.iter().flat_map(of_run).collect(),
+            Self::Runs(first, runs) => {
+                let pieces = first.iter().chain(runs.iter().flat_map(|run| &run.rest));
+                let words = pieces.filter_map(|piece| {
+                    if let Piece::Word(slot, _) = piece {
+                        *slot
+                    } else {
+                        None
+                    }
+                });
+                words
+                    .chain(runs.iter().filter_map(|run| run.slot))
+                    .collect()
+            }
             Self::Regex { groups, .. } => groups.iter().map(|&(_, slot)| slot).collect(),
         }
+    }
+
+    fn opening(&self) -> &[u8] {
+        match self {
+            Self::Runs(first, _) if matches!(first[..], [Piece::Text(_), ..]) => first[0].text(),
+            _ => b"",
+        }
+    }
+
+    /// What every matching text starts with.
+    pub fn start(&self) -> Start {
+        Start::new(self.opening())
     }
 
     /// Literals of which every matching text has at least one.
     pub fn literals(&self, is_message: bool) -> Option<Vec<Literal>> {
         match self {
-            Self::Runs(runs) => {
-                let pieces = runs.iter().flat_map(|run| {
-                    run.pieces
-                        .iter()
-                        .map(|piece| (run.wildcard.is_none(), piece))
+            Self::Runs(first, runs) => {
+                let pieces = first
+                    .iter()
+                    .chain(runs.iter().flat_map(|run| &run.rest))
+                    .map(Piece::text);
+                let ends = runs.iter().map(|run| match &run.until {
+                    Until::Text(finder) => finder.needle(),
+                    Until::Suffix(text) => text,
+                    Until::End => b"",
                 });
-                let literals = pieces
-                    .enumerate()
-                    .filter_map(|(at, (is_first_run, piece))| match piece {
-                        Piece::Text(text) => {
-                            Literal::within(text, is_message && is_first_run && at == 0)
-                        }
-                        _ => None,
-                    });
-                literals
-                    .max_by_key(Literal::strength)
-                    .map(|literal| vec![literal])
+                let anywhere = pieces
+                    .chain(ends)
+                    .filter_map(|text| Literal::within(text, false));
+                let best = anywhere
+                    .chain(Literal::within(self.opening(), is_message))
+                    .max_by_key(Literal::strength);
+                best.map(|literal| vec![literal])
             }
             Self::Regex { regex, .. } => {
                 let parsed = regex_syntax::ParserBuilder::new()
@@ -136,77 +163,92 @@ impl Pattern {
         }
     }
 
-    /// May report captures even if it then fails.
+    /// Matches `text[from..]`. It may add captures even if it then fails.
     #[inline]
-    pub fn matches(&self, text: &[u8], capture: Capture) -> bool {
+    pub fn matches(&self, text: &[u8], from: usize, captures: &mut Captures) -> bool {
         match self {
-            Self::Runs(runs) => runs
-                .iter()
-                .try_fold(0, |at, run| run.find(text, at, capture))
-                .is_some(),
-            Self::Regex { regex, groups } if groups.is_empty() => regex.is_match(text),
-            Self::Regex { regex, groups } => regex.captures(text).is_some_and(|found| {
-                groups.iter().for_each(|&(group, slot)| {
-                    capture(slot, found.get(group).map_or(0..0, |it| it.range()))
-                });
-                true
-            }),
+            Self::Runs(first, runs) => {
+                let end = if first.is_empty() {
+                    Some(from)
+                } else {
+                    fit(first, text, from, captures)
+                };
+                end.and_then(|end| {
+                    runs.iter()
+                        .try_fold(end, |at, run| run.find(text, at, captures))
+                })
+                .is_some()
+            }
+            Self::Regex { regex, groups } => match_regex(regex, groups, text, from, captures),
         }
     }
+}
+
+#[inline(never)]
+fn match_regex(
+    regex: &Regex,
+    groups: &[(usize, Slot)],
+    text: &[u8],
+    from: usize,
+    captures: &mut Captures,
+) -> bool {
+    if groups.is_empty() {
+        return regex.is_match(&text[from..]);
+    }
+    regex.captures(&text[from..]).is_some_and(|found| {
+        let range = |group| {
+            found
+                .get(group)
+                .map_or(0..0, |it| from + it.start()..from + it.end())
+        };
+        captures.extend(groups.iter().map(|&(group, slot)| (slot, range(group))));
+        true
+    })
 }
 
 impl Run {
     /// Where the run ends, at the first place from `from` on where it fits.
     #[inline]
-    fn find(&self, text: &[u8], from: usize, capture: Capture) -> Option<usize> {
-        let Some(wildcard) = &self.wildcard else {
-            return fit(&self.pieces, text, from, capture);
-        };
-        let (mut start, mut end) = (text.len(), text.len());
-        if let Some(finder) = &wildcard.finder {
-            start = from;
-            end = loop {
-                start += finder.find(&text[start..])?;
-                match fit(
-                    &self.pieces[1..],
-                    text,
-                    start + finder.needle().len(),
-                    capture,
-                ) {
-                    Some(end) => break end,
-                    None => start += 1,
+    fn find(&self, text: &[u8], from: usize, captures: &mut Captures) -> Option<usize> {
+        let (start, end) = match &self.until {
+            Until::End => (text.len(), text.len()),
+            Until::Suffix(suffix) => {
+                let before = text[from..].trim_ascii_end();
+                (before.last() == suffix.last()).then_some(())?;
+                (from + before.strip_suffix(&suffix[..])?.len(), text.len())
+            }
+            Until::Text(finder) => {
+                let (mut start, set) = (from, captures.len());
+                loop {
+                    start += finder.find(&text[start..])?;
+                    if let Some(end) =
+                        fit(&self.rest, text, start + finder.needle().len(), captures)
+                    {
+                        break (start, end);
+                    }
+                    captures.truncate(set);
+                    start += 1;
                 }
-            };
-        }
-        if let Some(slot) = wildcard.slot {
-            capture(slot, from..start);
-        }
+            }
+        };
+        captures.extend(self.slot.map(|slot| (slot, from..start)));
         Some(end)
     }
 }
 
-#[inline]
-fn fit(pieces: &[Piece], text: &[u8], mut at: usize, capture: Capture) -> Option<usize> {
-    for (index, piece) in pieces.iter().enumerate() {
+fn fit(pieces: &[Piece], text: &[u8], mut at: usize, captures: &mut Captures) -> Option<usize> {
+    for piece in pieces {
         let rest = &text[at..];
         match piece {
-            // The first byte settles most comparisons without a call.
-            Piece::Text(expected)
-                if rest.first() == expected.first() && rest.starts_with(expected) =>
-            {
-                at += expected.len()
-            }
-            Piece::End if rest.trim_ascii().is_empty() => {}
+            Piece::Text(expected) if rest.starts_with(expected) => at += expected.len(),
+            Piece::End if rest.trim_ascii_start().is_empty() => {}
             Piece::Text(_) | Piece::End => return None,
-            Piece::Word(slot) => {
-                let next = if let Some(Piece::Text(next)) = pieces.get(index + 1) {
-                    &next[..]
-                } else {
-                    b""
-                };
+            Piece::Word(slot, next) => {
                 let length = word_length(rest, next)?;
-                slot.inspect(|&slot| capture(slot, at..at + length));
-                at += length;
+                if let Some(slot) = slot {
+                    captures.push((*slot, at..at + length));
+                }
+                at += length + next.len();
             }
         }
     }
@@ -217,6 +259,13 @@ fn fit(pieces: &[Piece], text: &[u8], mut at: usize, capture: Capture) -> Option
 #[inline]
 fn word_length(text: &[u8], next: &[u8]) -> Option<usize> {
     let longest = &text[..text.len().min(LONGEST_WORD)];
+    // If `next` has a space, the first space in the text must be that one.
+    if let Some(space) = next.iter().position(|&byte| byte == b' ') {
+        let end = memchr2(b' ', b'\n', longest)?
+            .checked_sub(space)
+            .filter(|&end| end > 0)?;
+        return text[end..].starts_with(next).then_some(end);
+    }
     let mut end = 0;
     while let Some(found) = memchr3(
         b' ',
@@ -234,81 +283,4 @@ fn word_length(text: &[u8], next: &[u8]) -> Option<usize> {
         end += 1;
     }
     (next.is_empty() && !text.is_empty()).then_some(longest.len())
-}
-
-fn parse(source: &str, names: &mut Names) -> Result<Vec<Run>, String> {
-    let (mut runs, mut run) = (Vec::new(), Run::default());
-    let mut rest = source;
-    while let Some(letter) = rest.chars().next() {
-        rest = &rest[letter.len_utf8()..];
-        let mut name = match letter {
-            '*' => "*",
-            '<' => {
-                let (name, after) = rest
-                    .split_once('>')
-                    .ok_or("a < is never closed; write \\< for the character")?;
-                rest = after;
-                name
-            }
-            '$' if rest.is_empty() => {
-                run.pieces.push(Piece::End);
-                break;
-            }
-            '\\' => {
-                let escaped = rest
-                    .chars()
-                    .next()
-                    .filter(|it| "*<$\\".contains(*it))
-                    .ok_or("a backslash goes before * < $ or \\")?;
-                rest = &rest[1..];
-                run.push_letter(escaped);
-                continue;
-            }
-            _ => {
-                run.push_letter(letter);
-                continue;
-            }
-        };
-        if matches!(run.pieces.last(), Some(Piece::Word(_)))
-            || (run.pieces.is_empty() && run.wildcard.is_some())
-        {
-            return Err("there must be text between two wildcards or captures".to_owned());
-        }
-        let is_wildcard = name.strip_suffix('*').inspect(|bare| name = bare).is_some();
-        let slot = if matches!(name, "" | "_") {
-            None
-        } else {
-            Some(names.capture(name)?)
-        };
-        if is_wildcard {
-            runs.push(std::mem::replace(
-                &mut run,
-                Run {
-                    wildcard: Some(Wildcard { slot, finder: None }),
-                    pieces: Vec::new(),
-                },
-            ));
-        } else {
-            run.pieces.push(Piece::Word(slot));
-        }
-    }
-    runs.push(run);
-    runs.retain(|run| run.wildcard.is_some() || !run.pieces.is_empty());
-    for run in &mut runs {
-        if let (Some(wildcard), Some(Piece::Text(text))) = (&mut run.wildcard, run.pieces.first()) {
-            wildcard.finder = Some(Box::new(Finder::new(text).into_owned()));
-        }
-    }
-    Ok(runs)
-}
-
-impl Run {
-    fn push_letter(&mut self, letter: char) {
-        let mut buffer = [0; 4];
-        let bytes = letter.encode_utf8(&mut buffer).as_bytes();
-        match self.pieces.last_mut() {
-            Some(Piece::Text(text)) => text.extend_from_slice(bytes),
-            _ => self.pieces.push(Piece::Text(bytes.to_vec())),
-        }
-    }
 }

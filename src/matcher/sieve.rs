@@ -3,10 +3,12 @@
 //! It reads the record as it stands in the log, before anything is parsed or unescaped. It may
 //! name a clause that then fails, but never leaves out one that would match.
 
+use std::ops::Range;
+
 use aho_corasick::AhoCorasick;
 use foldhash::HashMap;
 
-use crate::record::Record;
+use crate::record::{Format, Record};
 
 /// Every `GRAM`th position is looked up, so any `WINDOW` bytes hold one whole gram.
 const GRAM: usize = 8;
@@ -23,8 +25,8 @@ pub enum Literal {
     /// The message starts with it.
     Opening(Vec<u8>),
     Anywhere(Vec<u8>),
-    /// Not text, but as quick to check and rarer still: the severity is `fatal`.
-    Fatal,
+    /// Not text, but as quick to check and as rare: the severity is `fatal` or `none`.
+    RareSeverity,
 }
 
 impl Literal {
@@ -50,13 +52,13 @@ impl Literal {
     fn text(&self) -> &[u8] {
         match self {
             Self::Opening(text) | Self::Anywhere(text) => text,
-            Self::Fatal => b"",
+            Self::RareSeverity => b"",
         }
     }
 
     /// Whether looking for it adds next to nothing to the time per record.
     pub fn is_cheap(&self) -> bool {
-        matches!(self, Self::Opening(_) | Self::Fatal) || self.text().len() >= WINDOW
+        matches!(self, Self::Opening(_) | Self::RareSeverity) || self.text().len() >= WINDOW
     }
 
     /// Higher is better.
@@ -67,10 +69,36 @@ impl Literal {
     }
 }
 
-struct Opening {
+/// Up to 16 first bytes, to be compared in one step.
+#[derive(Clone, Copy, Debug)]
+pub struct Start {
     bytes: u128,
     mask: u128,
-    clause: usize,
+}
+
+impl Start {
+    pub fn new(text: &[u8]) -> Self {
+        let unused_bits = 8 * OPENING.saturating_sub(text.len()) as u32;
+        Self {
+            bytes: Self::of(text),
+            mask: u128::MAX.unbounded_shr(unused_bits),
+        }
+    }
+
+    #[inline]
+    pub fn of(text: &[u8]) -> u128 {
+        match text.first_chunk() {
+            Some(bytes) => u128::from_le_bytes(*bytes),
+            None => text
+                .iter()
+                .rfold(0, |bytes, &byte| bytes << 8 | u128::from(byte)),
+        }
+    }
+
+    #[inline]
+    pub fn admits(self, start: u128) -> bool {
+        start & self.mask == self.bytes
+    }
 }
 
 struct Long {
@@ -82,26 +110,17 @@ struct Long {
 
 pub struct Sieve {
     /// By first byte.
-    openings: Vec<Vec<Opening>>,
+    openings: Vec<Vec<(Start, usize)>>,
     /// Whether some gram has this hash.
     filter: Box<[bool; 1 << FILTER_BITS]>,
     longs: HashMap<u64, Vec<Long>>,
     shorts: Option<(AhoCorasick, Vec<usize>)>,
-    fatal: Vec<usize>,
+    rare_severity: Vec<usize>,
 }
 
 #[inline]
 fn filter_index(gram: u64) -> usize {
     (gram.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (u64::BITS - FILTER_BITS)) as usize
-}
-
-#[inline]
-fn opening_bytes(text: &[u8]) -> u128 {
-    u128::from_le_bytes(text.first_chunk().copied().unwrap_or_else(|| {
-        let mut padded = [0; OPENING];
-        padded[..text.len()].copy_from_slice(text);
-        padded
-    }))
 }
 
 impl Sieve {
@@ -112,19 +131,14 @@ impl Sieve {
             filter: Box::new([false; _]),
             longs: HashMap::default(),
             shorts: None,
-            fatal: Vec::new(),
+            rare_severity: Vec::new(),
         };
         let (mut shorts, mut short_clauses) = (Vec::new(), Vec::new());
         for (literal, clause) in literals {
             match literal {
-                Literal::Fatal => sieve.fatal.push(clause),
+                Literal::RareSeverity => sieve.rare_severity.push(clause),
                 Literal::Opening(text) => {
-                    let mask = u128::MAX >> (8 * OPENING.saturating_sub(text.len()));
-                    sieve.openings[usize::from(text[0])].push(Opening {
-                        bytes: opening_bytes(&text),
-                        mask,
-                        clause,
-                    });
+                    sieve.openings[usize::from(text[0])].push((Start::new(&text), clause))
                 }
                 Literal::Anywhere(text) if text.len() >= WINDOW => {
                     // Messages tend to begin alike and end differently.
@@ -157,21 +171,31 @@ impl Sieve {
     #[inline]
     pub fn sift(&self, record: &Record, mut report: impl FnMut(usize)) {
         let (text, opening) = (record.text, record.opening());
-        if record.is_fatal() {
-            self.fatal.iter().copied().for_each(&mut report);
+        if record.is_fatal() || record.format() == Format::Plain {
+            self.rare_severity.iter().copied().for_each(&mut report);
         }
         if let Some(&first) = opening.first() {
-            let bytes = opening_bytes(opening);
+            let start = Start::of(opening);
             let fitting = self.openings[usize::from(first)]
                 .iter()
-                .filter(|it| bytes & it.mask == it.bytes);
-            fitting.for_each(|it| report(it.clause));
+                .filter(|(it, _)| it.admits(start));
+            fitting.for_each(|&(_, clause)| report(clause));
         }
-        for (index, gram) in text.as_chunks::<GRAM>().0.iter().enumerate() {
-            let gram = u64::from_le_bytes(*gram);
-            if self.filter[filter_index(gram)] {
-                self.verify(text, gram, index * GRAM, &mut report);
+        let is_listed = |gram: &[u8; GRAM]| self.filter[filter_index(u64::from_le_bytes(*gram))];
+        let grams = text.as_chunks::<GRAM>().0;
+        // Hits are rare, so four grams share a branch.
+        let (fours, remainder) = grams.as_chunks::<4>();
+        let last_four = grams.last_chunk::<4>().map_or(remainder, |four| four);
+        for (index, four) in fours.iter().enumerate() {
+            if four.iter().fold(false, |any, gram| any | is_listed(gram)) {
+                self.verify(text, 4 * index..4 * index + 4, &mut report);
             }
+        }
+        if last_four
+            .iter()
+            .fold(false, |any, gram| any | is_listed(gram))
+        {
+            self.verify(text, 4 * fours.len()..grams.len(), &mut report);
         }
         if let Some((automaton, clauses)) = &self.shorts {
             automaton
@@ -181,13 +205,22 @@ impl Sieve {
     }
 
     #[inline(never)]
-    fn verify(&self, text: &[u8], gram: u64, at: usize, report: &mut impl FnMut(usize)) {
-        for long in self.longs.get(&gram).into_iter().flatten() {
-            if at
-                .checked_sub(long.gram_at)
-                .is_some_and(|start| text[start..].starts_with(&long.text))
-            {
-                report(long.clause);
+    fn verify(&self, text: &[u8], grams: Range<usize>, report: &mut impl FnMut(usize)) {
+        for (index, gram) in grams.clone().zip(&text.as_chunks::<GRAM>().0[grams]) {
+            let gram = u64::from_le_bytes(*gram);
+            let Some(longs) = self.filter[filter_index(gram)]
+                .then(|| self.longs.get(&gram))
+                .flatten()
+            else {
+                continue;
+            };
+            for long in longs {
+                let found = (index * GRAM)
+                    .checked_sub(long.gram_at)
+                    .and_then(|start| text[start..].get(..long.text.len()));
+                if found.is_some_and(|found| found[0] == long.text[0] && found == long.text) {
+                    report(long.clause);
+                }
             }
         }
     }

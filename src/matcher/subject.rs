@@ -2,11 +2,12 @@
 
 use std::ops::Range;
 
+use super::pattern::Captures;
 use super::trace::Trace;
 use crate::record::Record;
 
 /// Numbers a capture's or a field's name.
-pub type Slot = usize;
+pub type Slot = u32;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Subject {
@@ -50,17 +51,19 @@ pub struct Names(Vec<String>);
 
 impl Names {
     fn slot(&mut self, name: &str) -> Slot {
-        self.0
+        let slot = self
+            .0
             .iter()
             .position(|known| known == name)
             .unwrap_or_else(|| {
                 self.0.push(name.to_owned());
                 self.0.len() - 1
-            })
+            });
+        slot as Slot
     }
 
     pub fn name(&self, slot: Slot) -> &str {
-        &self.0[slot]
+        &self.0[slot as usize]
     }
 
     pub fn capture(&mut self, name: &str) -> Result<Slot, String> {
@@ -102,7 +105,9 @@ pub fn unknown(name: &str) -> String {
 pub struct Scratch {
     pub text: Vec<u8>,
     /// Only the few that the current clause has set.
-    pub captures: Vec<(Slot, Range<usize>)>,
+    pub captures: Captures,
+    /// Nearly every rule asks for it, so it is not kept in the list.
+    message: Range<usize>,
     known: Vec<(Subject, Option<Range<usize>>)>,
     /// They borrow from `text`, so they are gathered here before they are appended to it.
     trace_parts: Vec<u8>,
@@ -110,9 +115,11 @@ pub struct Scratch {
 
 impl Scratch {
     #[inline]
-    pub fn clear(&mut self) {
+    pub fn start(&mut self, record: &Record) {
         self.text.clear();
         self.known.clear();
+        record.message().decode_into(&mut self.text);
+        self.message = 0..self.text.len();
     }
 }
 
@@ -125,24 +132,25 @@ pub struct View<'a> {
 
 impl View<'_> {
     /// The subject as a range of `scratch.text`, if the record has it.
-    #[inline]
+    #[inline(always)]
     pub fn locate(&mut self, subject: Subject) -> Option<Range<usize>> {
-        if let Subject::Capture(slot) = subject {
-            return self
+        match subject {
+            Subject::Message | Subject::Text => Some(self.scratch.message.clone()),
+            Subject::Capture(slot) => self
                 .scratch
                 .captures
                 .iter()
                 .rfind(|(set, _)| *set == slot)
-                .map(|(_, range)| range.clone());
-        }
-        match self
-            .scratch
-            .known
-            .iter()
-            .find(|(known, _)| *known == subject)
-        {
-            Some((_, range)) => range.clone(),
-            None => self.work_out(subject),
+                .map(|(_, range)| range.clone()),
+            _ => match self
+                .scratch
+                .known
+                .iter()
+                .find(|(known, _)| *known == subject)
+            {
+                Some((_, range)) => range.clone(),
+                None => self.work_out(subject),
+            },
         }
     }
 
@@ -150,14 +158,13 @@ impl View<'_> {
         let (record, text) = (self.record, &mut self.scratch.text);
         let start = text.len();
         let found = match subject {
-            Subject::Message | Subject::Text => Some(record.message()),
             Subject::Error => record.error(),
             Subject::Field(slot) => record.field(self.names.name(slot)),
             Subject::Severity => Some(record.severity().name().as_bytes().into()),
             Subject::File => Some(record.file().into()),
             Subject::Component => Some(self.component.as_bytes().into()),
             Subject::Trace(_) => return self.parse_trace(subject),
-            Subject::Capture(_) => None,
+            Subject::Message | Subject::Text | Subject::Capture(_) => None,
         };
         let range = found.map(|found| {
             found.decode_into(text);

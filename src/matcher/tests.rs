@@ -11,17 +11,16 @@ use crate::tail::Block;
 fn captures(pattern: &str, text: &str) -> Option<String> {
     let mut names = Names::default();
     let pattern = Pattern::compile(&spec::Pattern::Text(pattern.to_owned()), &mut names).unwrap();
-    let mut found = std::collections::BTreeMap::new();
-    let matches = pattern.matches(text.as_bytes(), &mut |slot, range| {
-        _ = found.insert(names.name(slot), &text[range])
-    });
-    matches.then(|| {
-        found
-            .iter()
-            .map(|(name, value)| format!("{name}={value}"))
-            .collect::<Vec<_>>()
-            .join(" ")
-    })
+    let mut found = Vec::new();
+    pattern
+        .matches(text.as_bytes(), 0, &mut found)
+        .then_some(())?;
+    let mut found: Vec<_> = found
+        .into_iter()
+        .map(|(slot, range)| format!("{}={}", names.name(slot), &text[range]))
+        .collect();
+    found.sort();
+    Some(found.join(" "))
 }
 
 #[test]

@@ -195,7 +195,7 @@ pub fn value(text: &[u8], syntax: Syntax) -> (Text<'_>, &[u8]) {
 fn string(text: &[u8]) -> (Text<'_>, &[u8]) {
     let mut quoting = Quoting::None;
     let mut from = 0;
-    while let Some(found) = text.get(from..).and_then(|rest| memchr2(b'"', b'\\', rest)) {
+    while let Some(found) = text.get(from..).and_then(quote_or_backslash) {
         let at = from + found;
         if text[at] == b'"' {
             return (
@@ -210,6 +210,24 @@ fn string(text: &[u8]) -> (Text<'_>, &[u8]) {
         from = at + 2;
     }
     (Text { raw: text, quoting }, b"")
+}
+
+/// Keys and most values are so short that one word of eight bytes is quicker than a call.
+#[inline]
+fn quote_or_backslash(text: &[u8]) -> Option<usize> {
+    const ONES: u64 = u64::from_ne_bytes([1; 8]);
+    let Some((first, rest)) = text.split_first_chunk() else {
+        return text.iter().position(|byte| matches!(byte, b'"' | b'\\'));
+    };
+    // The lowest set bit marks the first byte that equals the one looked for.
+    let equal = |byte: u8| {
+        let differences = u64::from_le_bytes(*first) ^ (ONES * u64::from(byte));
+        differences.wrapping_sub(ONES) & !differences & (ONES << 7)
+    };
+    match equal(b'"') | equal(b'\\') {
+        0 => memchr2(b'"', b'\\', rest).map(|at| at + 8),
+        found => Some(found.trailing_zeros() as usize / 8),
+    }
 }
 
 fn block(text: &[u8]) -> (Text<'_>, &[u8]) {

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::clipped::Clipped;
 use super::head::{Format, Head};
-use super::{Counted, Origin, Output, Record, fields};
+use super::{Counted, Origin, Output, Record};
 
 /// Past this many writers in one log, the oldest one's record is ended.
 const WRITERS: usize = 16;
@@ -244,11 +244,11 @@ impl Pending {
     }
 }
 
-/// Only a printf message can hold a bare newline.
+/// Only a printf message can hold a bare newline, and next to none of those starts with a quote.
 #[inline]
 fn may_run_on(line: &[u8], head: Head) -> bool {
     match head.format {
-        Format::Klog => fields::structured(&line[head.body..]).is_none(),
+        Format::Klog => line.get(head.body) != Some(&b'"'),
         Format::Panic => true,
         _ => false,
     }

@@ -111,10 +111,11 @@ impl<'a> Record<'a> {
     #[inline]
     pub fn opening(&self) -> &'a [u8] {
         let body = self.body();
-        if body.starts_with(UNHANDLED_ERROR) {
-            self.message().raw
-        } else {
-            body.strip_prefix(b"\"").unwrap_or(body)
+        match body.strip_prefix(UNHANDLED_ERROR) {
+            Some(fields) => fields
+                .strip_prefix(b" err=\"")
+                .unwrap_or_else(|| self.message().raw),
+            None => body.strip_prefix(b"\"").unwrap_or(body),
         }
     }
 
