@@ -136,7 +136,11 @@ impl JournalFile {
         let mut result = Ok(());
         for (cursor, field) in self.cursors.iter_mut().zip(fields) {
             match objects.entries_with(field) {
-                Ok(entries) => cursor.entries = entries,
+                // A longer list is damaged, or has grown since the header was read.
+                Ok(list) => {
+                    let len = list.len.min(count);
+                    cursor.entries = List { len, ..list };
+                }
                 Err(error) => result = Err(error),
             }
         }

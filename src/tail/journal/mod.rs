@@ -177,8 +177,8 @@ impl Journal {
         if !caught_up || !self.shelf.certain {
             return caught_up;
         }
-        let eventful = std::mem::take(&mut self.eventful);
-        if eventful && !self.shelf.is_partly_closed() {
+        let conclusive = std::mem::take(&mut self.eventful) && !self.shelf.is_partly_closed();
+        if conclusive {
             let holes = self.shelf.holes(&mut self.rest.series);
             if self.shelf.unopened().next().is_some() {
                 self.losses.corrupt += holes;
@@ -187,7 +187,7 @@ impl Journal {
             }
         }
         let vacuumed = self.shelf.tidy();
-        if eventful && !self.shelf.is_partly_closed() || !vacuumed.is_empty() {
+        if conclusive || !vacuumed.is_empty() {
             let present: Vec<_> = self.shelf.files.iter().map(|f| f.header.id()).collect();
             for unit in &mut self.units {
                 unit.lines.progress.forget_files(&vacuumed, &present);
