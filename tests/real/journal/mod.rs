@@ -1,5 +1,6 @@
 //! Following the files that a real systemd-journald writes.
 
+mod daemon;
 mod journald;
 
 use std::ops::Range;
