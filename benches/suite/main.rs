@@ -1,34 +1,52 @@
-//! Writes the benchmark's corpora.
+//! Measures the exporter beside its peers and prints Markdown: `cargo bench -- --help`.
+//!
+//! A figure is printed only if the program's counts were right.
 
 #![allow(clippy::unwrap_used)]
 
 mod corpus;
+mod follower;
+mod machine;
+mod node;
+mod one_shot;
+mod options;
+mod report;
+mod sections;
+#[path = "../../tests/support/mod.rs"]
+mod support;
+mod usage;
+mod writer;
 
-use std::path::PathBuf;
+use std::fs;
+use std::process::ExitCode;
 
 use anyhow::Result;
-use clap::{Parser, ValueEnum};
+use clap::Parser;
+use tempfile::TempDir;
 
-use corpus::{Corpus, Kind};
+use options::Options;
+use report::Report;
+use sections::Bench;
 
-#[derive(Parser)]
-struct Options {
-    /// Where to write the corpora
-    #[arg(long, value_name = "DIR")]
-    keep: PathBuf,
-    #[arg(long, hide = true)]
-    bench: bool,
-}
-
-fn main() -> Result<()> {
+fn main() -> Result<ExitCode> {
     // `cargo test --all-targets` runs this program too, but without the flag.
     if !std::env::args().any(|argument| argument == "--bench") {
-        return Ok(());
+        return Ok(ExitCode::SUCCESS);
     }
     let options = Options::parse();
-    for kind in Kind::value_variants() {
-        let corpus = Corpus::obtain(*kind, 200, &options.keep)?;
-        println!("{}: {} lines", corpus.path.display(), corpus.counts.lines);
+    // Not in /tmp, which is often memory.
+    let scratch = TempDir::new_in(env!("CARGO_TARGET_TMPDIR"))?;
+    let folder = options.keep.as_deref().unwrap_or(scratch.path());
+    fs::create_dir_all(folder)?;
+    let bench = Bench {
+        folder: folder.canonicalize()?,
+        peers: follower::installed_peers(),
+        options,
+    };
+    machine::describe(&bench)?;
+    let mut report = Report::default();
+    for section in bench.options.sections() {
+        section.run(&bench, &mut report)?;
     }
-    Ok(())
+    Ok(report.finish())
 }

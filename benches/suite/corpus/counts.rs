@@ -4,8 +4,11 @@
 use std::ops::AddAssign;
 use std::sync::LazyLock;
 
+use anyhow::{Result, ensure};
 use regex::Regex;
 use serde::{Deserialize, Serialize};
+
+use crate::support::Page;
 
 type Test = fn(&str) -> bool;
 
@@ -34,8 +37,9 @@ pub const FAMILIES: [(&str, Test); 8] = [
 ];
 
 /// The peers' counters, each with the lines that count for it. They know no records or echoes.
-pub const PEER_FAMILIES: [(&str, &str); 3] = [
+pub const PEER_FAMILIES: [(&str, &str); 4] = [
     ("k8s_refused_total", REFUSED_TARGET),
+    ("k8s_trace_ms_count", r"total time: [0-9]+ms"),
     (
         "k8s_webhook_total",
         r#"^[^ ]+ std... F E.*failed calling webhook \\?"[^"\\]"#,
@@ -81,6 +85,7 @@ const ECHOES: [&str; 9] = [
 pub struct Counts {
     pub bytes: u64,
     pub lines: u64,
+    pub records: u64,
     pub families: [u64; FAMILIES.len()],
     pub peer_families: [u64; PEER_FAMILIES.len()],
     pub lines_with_literal: u64,
@@ -90,19 +95,51 @@ pub struct Counts {
 impl Counts {
     /// All but `bytes`, for one record: its framed `lines`, and the `text` that they join into.
     pub fn of(lines: &[&str], text: &str) -> Self {
-        static PEERS: LazyLock<[Regex; 3]> =
+        static PEERS: LazyLock<[Regex; PEER_FAMILIES.len()]> =
             LazyLock::new(|| PEER_FAMILIES.map(|(_, lines)| Regex::new(lines).unwrap()));
         let count = |test: &dyn Fn(&str) -> bool| lines.iter().filter(|l| test(l)).count() as u64;
         let targets = lines.iter().flat_map(|line| PEERS[0].find_iter(line));
         Self {
             bytes: 0,
             lines: lines.len() as u64,
+            records: 1,
             families: FAMILIES.map(|(_, test)| test(text).into()),
             peer_families: PEERS.each_ref().map(|re| count(&|line| re.is_match(line))),
             lines_with_literal: count(&|line| has_any(line, &LITERALS)),
             targets: targets.count() as u64,
         }
     }
+
+    /// Holds the exporter's totals, as `total` gives them by name, against these.
+    pub fn check_families(&self, total: impl Fn(&str) -> f64) -> Result<()> {
+        let mut expected = FAMILIES.iter().zip(self.families);
+        expected.try_for_each(|((name, _), count)| check(name, total(name), count))
+    }
+
+    pub fn check_page(&self, page: &Page) -> Result<()> {
+        let lines = page.total("kubelog_read_lines_total", &[]);
+        check("lines", lines, self.lines)?;
+        self.check_families(|name| page.total(name, &[]))
+    }
+
+    /// A report has its own grouping of most events, but gives these two totals as they are.
+    pub fn check_report(&self, records: f64, refusals: f64) -> Result<()> {
+        check("records", records, self.records)?;
+        check("refusals", refusals, self.families[0])
+    }
+
+    pub fn check_peer_page(&self, page: &Page) -> Result<()> {
+        let mut expected = PEER_FAMILIES.iter().zip(self.peer_families);
+        expected.try_for_each(|((name, _), count)| check(name, page.total(name, &[]), count))
+    }
+}
+
+pub fn check(what: &str, counted: f64, expected: u64) -> Result<()> {
+    ensure!(
+        counted == expected as f64,
+        "{what}: {counted}, not {expected}"
+    );
+    Ok(())
 }
 
 impl AddAssign for Counts {
@@ -110,6 +147,7 @@ impl AddAssign for Counts {
         let add = |(sum, count): (&mut u64, u64)| *sum += count;
         self.bytes += other.bytes;
         self.lines += other.lines;
+        self.records += other.records;
         self.families.iter_mut().zip(other.families).for_each(add);
         let peer_families = self.peer_families.iter_mut();
         peer_families.zip(other.peer_families).for_each(add);

@@ -1,6 +1,7 @@
 //! Logs of any size, made from the recordings, with the counts that they should give.
 
 pub mod counts;
+pub mod journal;
 mod recordings;
 mod template;
 
@@ -13,13 +14,14 @@ use clap::ValueEnum;
 
 use counts::Counts;
 use recordings::{RECORDS, Record};
-use template::Variation;
+use template::Template;
+pub use template::Variation;
 
 pub const MB: u64 = 1_000_000;
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 pub enum Kind {
-    /// Informational records with nothing to count
+    /// Informational records that tell of no failure
     Quiet,
     /// Every record of the text recordings
     Mixed,
@@ -49,7 +51,8 @@ impl Kind {
             Self::Mixed => true,
             Self::Quiet => {
                 let is_info = text.starts_with('I') || text.starts_with(r#"{"level":"info""#);
-                is_info && counts.lines_with_literal + counts.families.iter().sum::<u64>() == 0
+                let events = counts.lines_with_literal + counts.families.iter().sum::<u64>();
+                is_info && events == 0 && !text.contains(" leader ")
             }
             Self::Refused => text.contains("connection refused") && !text.contains("webhook"),
             Self::Webhooks => text.contains("failed calling webhook"),
@@ -70,7 +73,8 @@ impl Corpus {
         // Written last, so that it also marks the corpus as whole.
         let counts_path = path.with_extension("json");
         if !counts_path.exists() {
-            let counts = generate(kind, megabytes * MB, &mut File::create(&path)?)?;
+            let mut file = File::create(&path)?;
+            let counts = generate(kind, megabytes * MB, &mut Variation::default(), &mut file)?;
             fs::write(&counts_path, serde_json::to_vec(&counts)?)?;
         }
         let counts = serde_json::from_slice(&fs::read(counts_path)?)?;
@@ -79,10 +83,14 @@ impl Corpus {
 }
 
 /// Goes through the records again and again, each time in a new order.
-fn generate(kind: Kind, bytes: u64, out: &mut impl Write) -> Result<Counts> {
+pub fn generate(
+    kind: Kind,
+    bytes: u64,
+    variation: &mut Variation,
+    out: &mut impl Write,
+) -> Result<Counts> {
     let mut records: Vec<&Record> = RECORDS.iter().filter(|r| kind.takes(r)).collect();
-    let (mut variation, mut counts) = (Variation::default(), Counts::default());
-    let mut round = String::new();
+    let (mut round, mut counts) = (String::new(), Counts::default());
     while counts.bytes < bytes {
         variation.rng.shuffle(&mut records);
         round.clear();
@@ -90,11 +98,30 @@ fn generate(kind: Kind, bytes: u64, out: &mut impl Write) -> Result<Counts> {
             if counts.bytes + round.len() as u64 >= bytes {
                 break;
             }
-            record.template.write(&mut variation, &mut round);
+            record.template.write(variation, &mut round);
             counts += record.counts;
         }
         counts.bytes += round.len() as u64;
         out.write_all(round.as_bytes())?;
     }
+    Ok(counts)
+}
+
+/// One failure each of so many webhooks, which makes as many series.
+pub fn distinct_webhooks(webhooks: usize, out: &mut impl Write) -> Result<Counts> {
+    let (mut log, mut counts) = (String::new(), Counts::default());
+    let mut variation = Variation::default();
+    for number in 0..webhooks {
+        let name = format!("validate.tenant-{number}.example.com");
+        let line = format!(
+            "2026-01-02T03:04:05Z stderr F W0102 03:04:05.000001       1 dispatcher.go:210] \
+             Failed calling webhook, failing open {name}: failed calling webhook \"{name}\": \
+             failed to call webhook: Post \"https://hooks.lab.svc:443/validate\": EOF"
+        );
+        Template::new(&[&line]).write(&mut variation, &mut log);
+        counts += Counts::of(&[&line], &line);
+    }
+    counts.bytes = log.len() as u64;
+    out.write_all(log.as_bytes())?;
     Ok(counts)
 }
