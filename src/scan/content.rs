@@ -103,6 +103,11 @@ impl Content {
         bytes.take(512).any(|&byte| byte == 0)
     }
 
+    /// Such a log would be one record, and so look healthy.
+    pub fn has_only_carriage_returns(&self) -> bool {
+        !self.head.contains(&b'\n') && self.head.trim_ascii_end().contains(&b'\r')
+    }
+
     /// Hands over all the text in blocks, for as long as `take` returns true.
     pub fn read(self, mut take: impl FnMut(&[u8]) -> bool) -> io::Result<()> {
         let Self { head, rest, .. } = self;

@@ -223,6 +223,10 @@ impl Reader<'_> {
             None if content.is_binary() && !file.is_surely_a_log() => {
                 self.remarks.skip(Skip::NotALog, &file.path);
             }
+            None if file.is_surely_a_log() && content.has_only_carriage_returns() => {
+                let advice = r"its lines end in CR alone; pipe it through tr '\r' '\n'";
+                self.remarks.fail(&file.path, advice);
+            }
             None => return Some(content),
         }
         None

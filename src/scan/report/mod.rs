@@ -8,6 +8,7 @@ mod wording;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+use super::content::STDIN;
 use super::reader::{Outcome, Place};
 use super::remarks::Remarks;
 use super::series::Table;
@@ -101,6 +102,7 @@ impl<'a> Facts<'a> {
         let name = file.path.file_name().unwrap_or_default();
         let short = match &file.container {
             Some(container) if file.is_in_tree => Path::new(&container.pod).join(name),
+            _ if file.path == *STDIN => "stdin".into(),
             _ => self.distinctive_end(&file.path),
         };
         Source {

@@ -178,11 +178,13 @@ fn what_cannot_be_read_is_an_error_that_names_the_cause() {
     saved
         .write("bundle.tgz", gzip(tar))
         .write("bundle.zip", b"PK\x03\x04\x14\0\0\0");
+    saved.write("cr.log", refusal(TIME).repeat(2).replace('\n', "\r"));
     symlink("/nowhere", saved.path(&format!("{SCHEDULER}/0.log"))).unwrap();
     for (path, message) in [
         ("missing.log", "cannot read missing.log: No such file"),
         ("bundle.tgz", "it is a tar archive; unpack it"),
         ("bundle.zip", "it is a zip archive; unpack it"),
+        ("cr.log", "its lines end in CR alone"),
         ("pods", "0.log: No such file"),
     ] {
         let scan = saved.scan(&[path]);
