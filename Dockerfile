@@ -3,14 +3,13 @@
 ARG BUILDER=docker.io/library/rust:1.95-alpine
 
 FROM ${BUILDER} AS build
-# Another target, for a builder that has its standard library and linker.
-ARG RUST_TARGET=host-tuple
 # Shown in kubelog_build_info.
 ARG KUBELOG_REVISION
 WORKDIR /src
 COPY . .
 ENV RUSTFLAGS="-C target-feature=+crt-static"
-RUN cargo install --locked --path . --root /out --target "${RUST_TARGET}"
+# Naming the target keeps that flag from procedural macros, which cannot be static.
+RUN cargo install --locked --path . --root /out --target host-tuple
 
 FROM scratch
 LABEL org.opencontainers.image.title="kubelog-exporter" \

@@ -6,7 +6,7 @@ import shutil
 import subprocess
 import tarfile
 from collections.abc import Iterator
-from datetime import datetime
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
@@ -53,17 +53,17 @@ def scrape_job() -> Json:
     return job
 
 
-def assert_counters_continue(server: Prometheus, pod: Json) -> None:
-    """Waits for a scrape of this pod, which must extend the series of all the pods before it."""
-    born = f"process_start_time_seconds >= {timestamp(pod['metadata']['creationTimestamp'])} - 1"
-    server.wait(f"{born} and time() - timestamp(up) < 2 and up == 1", PATIENCE)
+@contextmanager
+def counters_continue(server: Prometheus) -> Iterator[None]:
+    """The block replaces the pod. The new one must extend the series of all before it."""
+    last_start = server.value("max_over_time(process_start_time_seconds[1h])")
+    yield
+    server.wait(f"process_start_time_seconds > {last_start} + 1", PATIENCE)
     assert server.value(WEBHOOK_FAILURES) == 16
     for counter in (WEBHOOK_FAILURES, SCHEDULER_REFUSALS):
         assert [series["value"][1] for series in server.query(f"resets({counter}[1h])")] == ["0"]
-
-
-def timestamp(text: str) -> float:
-    return datetime.fromisoformat(text).timestamp()
+    assert server.value("kubelog_unreadable_files") == 0
+    assert server.value("kubelog_state_last_save_successful") == 1
 
 
 @pytest.fixture(scope="module")
@@ -140,10 +140,9 @@ def apiserver_is_ready() -> bool:
 
 def test_counters_continue_after_a_rollout(server: Prometheus) -> None:
     old = ready_pod()
-    kubectl("rollout", "restart", f"daemonset/{NAME}")
-    new = ready_pod()
-    assert new["status"]["podIP"] != old["status"]["podIP"]
-    assert_counters_continue(server, new)
+    with counters_continue(server):
+        kubectl("rollout", "restart", f"daemonset/{NAME}")
+        assert ready_pod()["status"]["podIP"] != old["status"]["podIP"]
 
 
 def test_preset_reads_the_journal_and_config_reloads_in_place(server: Prometheus) -> None:
@@ -153,16 +152,14 @@ def test_preset_reads_the_journal_and_config_reloads_in_place(server: Prometheus
     os.chown(journal, 0, 190)
     journal.chmod(0o640)
 
-    pod = install({"preset": "kubeadm", "config": {"disable": []}})
+    with counters_continue(server):
+        pod = install({"preset": "kubeadm", "config": {"disable": []}})
     server.wait('kubelog_connection_refused_total{component="kubelet"} == 1')
 
     config = yaml.safe_load((CONFIG / "own-rule.yaml").read_text())
-    assert (
-        install({"preset": "kubeadm", "config": config})["metadata"]["uid"]
-        == pod["metadata"]["uid"]
-    )
-    server.wait("kubelog_compactions_total", PATIENCE)
-    assert_counters_continue(server, ready_pod())
+    install({"preset": "kubeadm", "config": config})
+    server.wait("watch_errors_total", PATIENCE)
+    assert ready_pod()["metadata"]["uid"] == pod["metadata"]["uid"]
 
 
 def test_probes_and_scrapes_pass_under_tls_and_passwords(
@@ -191,25 +188,32 @@ def test_probes_and_scrapes_pass_under_tls_and_passwords(
     assert server.value("up") == 0
 
 
-def test_root_takes_over_the_state(server: Prometheus) -> None:
-    for log in Path("/var/log/pods").glob("*/kube-scheduler/*.log"):
-        log.chmod(0o600)
-    assert_counters_continue(server, install({"runAsRoot": True}))
-    assert server.value("kubelog_unreadable_files") == 0
-    assert server.value("kubelog_state_last_save_successful") == 1
-    for log in Path("/var/log/pods").glob("*/kube-scheduler/*.log"):
-        log.chmod(0o640)
-
-
 def test_plain_manifest_takes_over_from_the_chart(server: Prometheus) -> None:
-    run("helm", "uninstall", NAME, "-n", "kube-system")
-    wait_for("the pod to go", lambda: not pods(), PATIENCE)
-    kubectl("apply", "-f", DEPLOY / "daemonset.yaml")
-    assert_counters_continue(server, ready_pod())
+    with counters_continue(server):
+        run("helm", "uninstall", NAME, "-n", "kube-system")
+        wait_for("the pod to go", lambda: not pods(), PATIENCE)
+        kubectl("apply", "-f", DEPLOY / "daemonset.yaml")
+        ready_pod()
 
 
 def test_static_pod_takes_over_from_the_manifest(server: Prometheus) -> None:
-    kubectl("delete", "--cascade=foreground", "-f", DEPLOY / "daemonset.yaml")
-    shutil.copy(DEPLOY / "static-pod.yaml", MANIFESTS)
-    (pod,) = wait_for("the static pod", pods, PATIENCE)
-    assert_counters_continue(server, pod)
+    with counters_continue(server):
+        kubectl("delete", "--cascade=foreground", "-f", DEPLOY / "daemonset.yaml")
+        shutil.copy(DEPLOY / "static-pod.yaml", MANIFESTS)
+    (MANIFESTS / "static-pod.yaml").unlink()
+    wait_for("the pod to go", lambda: not pods(), PATIENCE)
+
+
+def test_the_restarts_raised_no_alert(server: Prometheus) -> None:
+    assert server.value("max_over_time(kubelog_leases_lost_total[1h])") > 0
+    assert not server.query('ALERTS{alertname="KubelogLeaseLost"}')
+    fired = server.query('count_over_time(ALERTS{alertstate="firing"}[1h])')
+    assert [alert["metric"]["alertname"] for alert in fired] == ["KubelogWebhookFailingClosed"]
+
+
+def test_root_reads_private_logs_and_takes_over_the_state(server: Prometheus) -> None:
+    for log in Path("/var/log/pods").glob("*/*/*.log"):
+        log.chmod(0o600)
+    with counters_continue(server):
+        install({"runAsRoot": True})
+    server.wait("count(kubelog_files_followed > 0) == 4")
