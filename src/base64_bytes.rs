@@ -11,7 +11,5 @@ pub fn serialize<S: Serializer>(bytes: &[u8], serializer: S) -> Result<S::Ok, S:
 }
 
 pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<u8>, D::Error> {
-    STANDARD
-        .decode(String::deserialize(deserializer)?)
-        .map_err(D::Error::custom)
+    STANDARD.decode(String::deserialize(deserializer)?).map_err(D::Error::custom)
 }

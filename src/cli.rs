@@ -50,11 +50,7 @@ pub struct Cli {
     )]
     telemetry_path: String,
     /// TLS and passwords, in the format of the Prometheus exporter toolkit
-    #[arg(
-        long = "web.config.file",
-        env = "KUBELOG_WEB_CONFIG_FILE",
-        value_name = "FILE"
-    )]
+    #[arg(long = "web.config.file", env = "KUBELOG_WEB_CONFIG_FILE", value_name = "FILE")]
     web_config: Option<PathBuf>,
     /// The least severe of its own messages to write
     #[arg(
@@ -99,10 +95,8 @@ impl Cli {
             Some(Command::Scan(options)) => return scan::run(&options),
             Some(Command::CheckConfig { file }) => {
                 let config = Config::load(file.as_deref())?;
-                let (rules, examples) = (
-                    config.ruleset()?.rules.len(),
-                    config::examples::run(&config)?,
-                );
+                let (rules, examples) =
+                    (config.ruleset()?.rules.len(), config::examples::run(&config)?);
                 writeln!(
                     io::stdout(),
                     "The configuration is valid: {rules} rules, and all {examples} examples pass."
@@ -125,9 +119,7 @@ impl Cli {
 
     fn run_daemon(self) -> Result<()> {
         logging::start(self.log_level, self.log_format)?;
-        let state = self
-            .state
-            .or_else(|| Some(dirs::state_dir()?.join("kubelog-exporter")));
+        let state = self.state.or_else(|| Some(dirs::state_dir()?.join("kubelog-exporter")));
         daemon::run(daemon::Options {
             config_file: self.config_file,
             sources: self.sources,

@@ -22,12 +22,8 @@ pub enum Level {
 
 pub fn start(level: Level, format: Format) -> Result<(), log::SetLoggerError> {
     log::set_max_level(
-        [
-            LevelFilter::Debug,
-            LevelFilter::Info,
-            LevelFilter::Warn,
-            LevelFilter::Error,
-        ][level as usize],
+        [LevelFilter::Debug, LevelFilter::Info, LevelFilter::Warn, LevelFilter::Error]
+            [level as usize],
     );
     log::set_boxed_logger(Box::new(format))
 }
@@ -38,11 +34,8 @@ impl Log for Format {
     }
 
     fn log(&self, record: &Record) {
-        let (time, level, message) = (
-            Timestamp::now(),
-            record.level().as_str().to_lowercase(),
-            record.args().to_string(),
-        );
+        let (time, level, message) =
+            (Timestamp::now(), record.level().as_str().to_lowercase(), record.args().to_string());
         // Both quote the message, so a file's name cannot forge a line or reach a terminal raw.
         let line = match self {
             Self::Logfmt => format!("time={time:.3} level={level} msg={message:?}\n"),

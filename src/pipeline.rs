@@ -19,10 +19,7 @@ pub struct Limits {
 
 impl Default for Limits {
     fn default() -> Self {
-        Self {
-            record_bytes: 128 * 1024,
-            series: 12_000,
-        }
+        Self { record_bytes: 128 * 1024, series: 12_000 }
     }
 }
 
@@ -70,11 +67,7 @@ pub struct Pipeline {
 impl Pipeline {
     pub fn new(ruleset: Ruleset, limits: Limits, counts: Counts) -> Self {
         let registry = Registry::new(&ruleset.metrics, limits.series, counts);
-        Self {
-            matcher: Matcher::new(ruleset),
-            registry,
-            record_bytes: limits.record_bytes,
-        }
+        Self { matcher: Matcher::new(ruleset), registry, record_bytes: limits.record_bytes }
     }
 
     /// `component` is the log's; a record's wrapping may name another.
@@ -95,46 +88,27 @@ impl Pipeline {
         notice: Notice,
         observer: &mut impl Observer,
     ) {
-        let (
-            Self {
-                matcher,
-                registry,
-                record_bytes,
-            },
-            Stream { decoder, clock },
-        ) = (self, stream);
+        let (Self { matcher, registry, record_bytes }, Stream { decoder, clock }) = (self, stream);
         let mut sink = |record: &Record, counted: &mut Counted| {
             if !observer.admits(record, clock) {
                 return;
             }
             let component = record.origin.component.unwrap_or(component);
             if matcher.evaluate(record, component, counted) {
-                count(registry, matcher, component, || {
-                    clock.time(record).map(|time| time.millis)
-                });
+                count(registry, matcher, component, || clock.time(record).map(|time| time.millis));
             }
-            observer.observe(Seen {
-                record,
-                component,
-                matcher,
-                clock,
-            });
+            observer.observe(Seen { record, component, matcher, clock });
         };
-        let mut output = Output {
-            sink: &mut sink,
-            limit: *record_bytes,
-            tally: Tally::default(),
-        };
+        let mut output = Output { sink: &mut sink, limit: *record_bytes, tally: Tally::default() };
         let mut own = None;
         match notice {
             Notice::Block(block) => {
                 decoder.feed(&block, &mut output);
                 own = Some((Counter::Bytes, block.bytes.len() as u64));
             }
-            Notice::CaughtUp {
-                still_for,
-                has_ended,
-            } => decoder.rest(still_for, has_ended, &mut output),
+            Notice::CaughtUp { still_for, has_ended } => {
+                decoder.rest(still_for, has_ended, &mut output)
+            }
             Notice::FileEnded(file) => decoder.end_file(file, &mut output),
             Notice::Ended => decoder.finish(&mut output),
             Notice::Lost(Loss::Truncated) => {
@@ -143,11 +117,7 @@ impl Pipeline {
             Notice::Lost(Loss::Deleted) => own = Some((Counter::Problem(Problem::FileDeleted), 1)),
             Notice::Lost(Loss::Corrupt) => own = Some((Counter::Problem(Problem::FileCorrupt), 1)),
         }
-        let Tally {
-            lines,
-            cut,
-            unrecognised,
-        } = output.tally;
+        let Tally { lines, cut, unrecognised } = output.tally;
         let tallied = [
             (Counter::Lines, lines),
             (Counter::Problem(Problem::RecordCut), cut),
@@ -170,12 +140,7 @@ fn count(
         let time = *time.get_or_insert_with(|| logged().unwrap_or(registry.now * 1000));
         registry.count(component, &event, time);
     }
-    for _ in matcher
-        .verdict()
-        .passed
-        .iter()
-        .filter(|passed| passed.reason == Reason::BadValue)
-    {
+    for _ in matcher.verdict().passed.iter().filter(|passed| passed.reason == Reason::BadValue) {
         registry.add(component, Counter::Problem(Problem::BadValue), 1);
     }
 }

@@ -71,12 +71,7 @@ impl Follower {
         let address = process.logged_address("listening on ");
         let mut client = Client::connect(address);
         wait_for_reading(|| Ok(client.request("GET", "/-/ready", &[])?.status == 200))?;
-        Ok(Self {
-            process,
-            address,
-            is_peer: false,
-            _state: state,
-        })
+        Ok(Self { process, address, is_peer: false, _state: state })
     }
 
     /// Peers skip history, so they count only what is written after this returns.
@@ -90,12 +85,7 @@ impl Follower {
         wait_for("the peer to open the logs", || {
             node.logs.iter().all(|log| holds_open(&process, log))
         });
-        Ok(Self {
-            process,
-            address,
-            is_peer: true,
-            _state: state,
-        })
+        Ok(Self { process, address, is_peer: true, _state: state })
     }
 
     pub fn page(&self) -> Result<Page> {
@@ -156,9 +146,7 @@ fn start_fluent_bit(logs: &str, state: &Path) -> Result<(Process, SocketAddr)> {
     fs::write(&path, config)?;
     let mut command = Command::new(Peer::FluentBit.program());
     let process = Process::spawn(command.arg("--config").arg(path).stdout(Stdio::null()));
-    wait_for("Fluent Bit to listen", || {
-        TcpStream::connect(address).is_ok()
-    });
+    wait_for("Fluent Bit to listen", || TcpStream::connect(address).is_ok());
     Ok((process, address))
 }
 

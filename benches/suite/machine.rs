@@ -19,10 +19,7 @@ pub fn describe(bench: &Bench) -> Result<()> {
     );
     let (cpus, memory) = (read("/proc/cpuinfo")?, read("/proc/meminfo")?);
     let model = field(&cpus, "model name").unwrap_or(std::env::consts::ARCH);
-    table.row([
-        "CPU",
-        &format!("{model}, {} cores", available_parallelism()?),
-    ]);
+    table.row(["CPU", &format!("{model}, {} cores", available_parallelism()?)]);
     table.row(["Memory", field(&memory, "MemTotal").unwrap_or("unknown")]);
     table.row(["Linux", read("/proc/sys/kernel/osrelease")?.trim()]);
     table.row(["Exporter", &version(&bench.options.binary)?]);

@@ -38,11 +38,8 @@ fn main() -> Result<ExitCode> {
     let scratch = TempDir::new_in(env!("CARGO_TARGET_TMPDIR"))?;
     let folder = options.keep.as_deref().unwrap_or(scratch.path());
     fs::create_dir_all(folder)?;
-    let bench = Bench {
-        folder: folder.canonicalize()?,
-        peers: follower::installed_peers(),
-        options,
-    };
+    let bench =
+        Bench { folder: folder.canonicalize()?, peers: follower::installed_peers(), options };
     machine::describe(&bench)?;
     let mut report = Report::default();
     for section in bench.options.sections() {

@@ -19,11 +19,7 @@ impl Node {
     pub fn new(within: &Path) -> Result<Self> {
         let folder = TempDir::new_in(within)?;
         fs::create_dir(folder.path().join("pods"))?;
-        Ok(Self {
-            folder,
-            logs: Vec::new(),
-            pods: 0,
-        })
+        Ok(Self { folder, logs: Vec::new(), pods: 0 })
     }
 
     /// One whose apiserver has already written the whole corpus.

@@ -31,10 +31,7 @@ pub fn measure(command: &mut Command, check: impl Fn(&str) -> Result<()>) -> Res
         // ripgrep exits with 1 when nothing matches, so the output is what decides.
         check(&output).with_context(|| status.to_string())?;
         ensure!(matches!(status.code(), Some(0 | 1)), "{status}");
-        Ok(Usage {
-            cpu_seconds: cpu_seconds?,
-            peak_megabytes,
-        })
+        Ok(Usage { cpu_seconds: cpu_seconds?, peak_megabytes })
     })
 }
 
@@ -49,11 +46,7 @@ pub fn count_literals(corpus: &Corpus) -> Result<Usage> {
     command.args(["--count", "--include-zero", "--fixed-strings"]);
     command.args(LITERALS.iter().flat_map(|literal| ["-e", literal]));
     measure(&mut command, |output| {
-        check(
-            "lines",
-            first_number(output)?,
-            corpus.counts.lines_with_literal,
-        )
+        check("lines", first_number(output)?, corpus.counts.lines_with_literal)
     })
 }
 
@@ -61,11 +54,7 @@ pub fn extract_targets(corpus: &Corpus) -> Result<Usage> {
     let mut command = ripgrep(corpus);
     command.args(["--only-matching", "--replace", "$1", "-e", REFUSED_TARGET]);
     measure(&mut command, |output| {
-        check(
-            "targets",
-            output.lines().count() as f64,
-            corpus.counts.targets,
-        )
+        check("targets", output.lines().count() as f64, corpus.counts.targets)
     })
 }
 
@@ -76,9 +65,5 @@ fn ripgrep(corpus: &Corpus) -> Command {
 }
 
 fn first_number(output: &str) -> Result<f64> {
-    Ok(output
-        .split_whitespace()
-        .next()
-        .context("no output")?
-        .parse()?)
+    Ok(output.split_whitespace().next().context("no output")?.parse()?)
 }

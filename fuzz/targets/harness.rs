@@ -19,16 +19,31 @@ thread_local! {
 }
 
 /// Feeds the pieces to the built-in rules, with a pause after each, and returns the page.
-pub fn count<'a>(counts: Counts, stream: &mut Stream, pieces: impl Iterator<Item = &'a [u8]>, pause: Duration) -> String {
+pub fn count<'a>(
+    counts: Counts,
+    stream: &mut Stream,
+    pieces: impl Iterator<Item = &'a [u8]>,
+    pause: Duration,
+) -> String {
     PIPELINE.with_borrow_mut(|pipeline| {
-        pipeline.registry = Registry::new(&pipeline.matcher.ruleset().metrics, LIMITS.series, counts);
+        pipeline.registry =
+            Registry::new(&pipeline.matcher.ruleset().metrics, LIMITS.series, counts);
         let notices = pieces.flat_map(|bytes| {
-            [Notice::Block(Block { file: 0, starts_file: false, bytes }), Notice::CaughtUp { still_for: pause, has_ended: false }]
+            [
+                Notice::Block(Block { file: 0, starts_file: false, bytes }),
+                Notice::CaughtUp { still_for: pause, has_ended: false },
+            ]
         });
         for notice in notices.chain([Notice::Ended]) {
             pipeline.handle("fuzz", stream, notice, |seen| {
                 let record = seen.record;
-                _ = (record.message(), record.error(), record.file(), record.severity(), seen.clock.time(record));
+                _ = (
+                    record.message(),
+                    record.error(),
+                    record.file(),
+                    record.severity(),
+                    seen.clock.time(record),
+                );
             });
         }
         pipeline.registry.page(Format::OpenMetrics, Vec::new(), u64::MAX)

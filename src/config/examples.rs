@@ -28,15 +28,9 @@ struct Counted {
 pub fn run(config: &Config) -> Result<usize> {
     let (mut count, mut faults) = (0, Vec::new());
     // A file may change what the built-in rules do, so their examples are run without it.
-    for documents in [
-        0..BUILT_IN_RULES.len(),
-        BUILT_IN_RULES.len()..config.documents.len(),
-    ] {
-        let mut pipeline = Pipeline::new(
-            config.ruleset_of(documents.end)?,
-            config.limits,
-            Counts::default(),
-        );
+    for documents in [0..BUILT_IN_RULES.len(), BUILT_IN_RULES.len()..config.documents.len()] {
+        let mut pipeline =
+            Pipeline::new(config.ruleset_of(documents.end)?, config.limits, Counts::default());
         pipeline.matcher.explains = true;
         for number in documents {
             let results = check_document(
@@ -65,11 +59,8 @@ fn check_document(
     place: &Fault,
 ) -> Vec<Result<(), Fault>> {
     let mut results = Vec::new();
-    for (index, rule) in document
-        .rules
-        .iter()
-        .enumerate()
-        .filter(|(_, rule)| !document.disable.contains(&rule.name))
+    for (index, rule) in
+        document.rules.iter().enumerate().filter(|(_, rule)| !document.disable.contains(&rule.name))
     {
         let place = place.key("rules").index(index);
         for (index, example) in rule.examples.iter().enumerate() {
@@ -81,10 +72,8 @@ fn check_document(
             );
         }
         for (index, line) in rule.counterexamples.iter().enumerate() {
-            let is_counted = feed(pipeline, line, None)
-                .events
-                .iter()
-                .any(|event| event.rule == rule.name);
+            let is_counted =
+                feed(pipeline, line, None).events.iter().any(|event| event.rule == rule.name);
             let fault = || {
                 place
                     .key("counterexamples")
@@ -102,10 +91,8 @@ fn check_document(
     {
         let place = place.key("echoes").index(index).key("examples");
         for (index, line) in echo.examples.iter().enumerate() {
-            let is_echo = feed(pipeline, line, None)
-                .echoes
-                .iter()
-                .any(|(_, name)| *name == echo.name);
+            let is_echo =
+                feed(pipeline, line, None).echoes.iter().any(|(_, name)| *name == echo.name);
             let fault = || {
                 place.index(index).because(format!(
                     "echo {} keeps none of its rules from counting this example",
@@ -120,20 +107,12 @@ fn check_document(
 
 fn feed(pipeline: &mut Pipeline, text: &str, component: Option<&str>) -> Outcome {
     let (mut stream, mut outcome) = (Stream::default(), Outcome::default());
-    for notice in [
-        Notice::Block(Block {
-            file: 0,
-            starts_file: true,
-            bytes: text.as_bytes(),
-        }),
-        Notice::Ended,
-    ] {
-        pipeline.handle(
-            component.unwrap_or(component::UNKNOWN),
-            &mut stream,
-            notice,
-            |seen| outcome.note(&seen),
-        );
+    for notice in
+        [Notice::Block(Block { file: 0, starts_file: true, bytes: text.as_bytes() }), Notice::Ended]
+    {
+        pipeline.handle(component.unwrap_or(component::UNKNOWN), &mut stream, notice, |seen| {
+            outcome.note(&seen)
+        });
     }
     outcome
 }
@@ -142,13 +121,8 @@ impl Outcome {
     fn note(&mut self, seen: &Seen) {
         let (ruleset, verdict) = (seen.matcher.ruleset(), seen.matcher.verdict());
         for event in verdict.events() {
-            let names = ruleset.metrics[event.metric]
-                .labels
-                .iter()
-                .map(|label| label.name.clone());
-            let labels = names
-                .zip(event.labels().map(|value| label_value(value).0))
-                .collect();
+            let names = ruleset.metrics[event.metric].labels.iter().map(|label| label.name.clone());
+            let labels = names.zip(event.labels().map(|value| label_value(value).0)).collect();
             self.events.push(Counted {
                 rule: ruleset.rules[event.rule].name.clone(),
                 labels,
@@ -168,29 +142,21 @@ impl Outcome {
     fn check(&self, rule: &str, example: &spec::Example) -> Result<(), String> {
         let Some(event) = self.events.iter().find(|event| event.rule == rule) else {
             let echo = self.echoes.iter().find(|(stopped, _)| stopped == rule);
-            let why = echo
-                .map(|(_, echo)| format!(": it is the echo {echo}"))
-                .unwrap_or_default();
+            let why = echo.map(|(_, echo)| format!(": it is the echo {echo}")).unwrap_or_default();
             return Err(format!("rule {rule} does not count this example{why}"));
         };
-        if let Some((name, expected)) = example
-            .labels
-            .iter()
-            .find(|(name, value)| event.labels.get(*name) != Some(value))
+        if let Some((name, expected)) =
+            example.labels.iter().find(|(name, value)| event.labels.get(*name) != Some(value))
         {
-            return Err(format!(
-                "rule {rule} gives {:?}, not {name}={expected:?}",
-                event.labels
-            ));
+            return Err(format!("rule {rule} gives {:?}, not {name}={expected:?}", event.labels));
         }
         match example
             .value
             .filter(|expected| (expected - event.value).abs() > expected.abs() * 1e-9)
         {
-            Some(expected) => Err(format!(
-                "rule {rule} gives the value {}, not {expected}",
-                event.value
-            )),
+            Some(expected) => {
+                Err(format!("rule {rule} gives the value {}, not {expected}", event.value))
+            }
             None => Ok(()),
         }
     }

@@ -69,27 +69,12 @@ impl Config {
     }
 
     fn parse(text: Option<Source>) -> Result<Self> {
-        let mut texts: Vec<_> = BUILT_IN_RULES
-            .iter()
-            .map(|(name, text)| Source::built_in(name, text))
-            .collect();
+        let mut texts: Vec<_> =
+            BUILT_IN_RULES.iter().map(|(name, text)| Source::built_in(name, text)).collect();
         let mut documents: Vec<Document> =
             texts.iter().map(Source::parse).collect::<Result<_>>()?;
-        let file: File = text
-            .as_ref()
-            .map(Source::parse)
-            .transpose()?
-            .unwrap_or_default();
-        let File {
-            preset,
-            sources,
-            limits,
-            metrics,
-            rules,
-            echoes,
-            tables,
-            disable,
-        } = file;
+        let file: File = text.as_ref().map(Source::parse).transpose()?.unwrap_or_default();
+        let File { preset, sources, limits, metrics, rules, echoes, tables, disable } = file;
         documents.extend(text.is_some().then_some(Document {
             metrics,
             rules,
@@ -98,27 +83,17 @@ impl Config {
             disable,
         }));
         texts.extend(text);
-        let config = Self {
-            texts,
-            documents,
-            preset,
-            sources,
-            limits,
-        };
+        let config = Self { texts, documents, preset, sources, limits };
         let place = Fault::in_document(BUILT_IN_RULES.len());
-        for (key, value, range) in [
-            ("record_bytes", limits.record_bytes, RECORD_BYTES),
-            ("series", limits.series, SERIES),
-        ] {
+        for (key, value, range) in
+            [("record_bytes", limits.record_bytes, RECORD_BYTES), ("series", limits.series, SERIES)]
+        {
             if !range.contains(&value) {
                 let cause = format!("{key} must be from {} to {}", range.start(), range.end());
                 return Err(config.explain(&place.key("limits").key(key).because(cause)));
             }
         }
-        config
-            .sources
-            .check(&place.key("sources"))
-            .map_err(|fault| config.explain(&fault))?;
+        config.sources.check(&place.key("sources")).map_err(|fault| config.explain(&fault))?;
         Ok(config)
     }
 

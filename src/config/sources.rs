@@ -43,11 +43,7 @@ pub struct SourceFlags {
     #[arg(long, env = "KUBELOG_PRESET", value_name = "NAME")]
     pub preset: Option<Preset>,
     /// A systemd unit to follow in the journal; repeatable
-    #[arg(
-        long = "journal.unit",
-        env = "KUBELOG_JOURNAL_UNIT",
-        value_name = "UNIT"
-    )]
+    #[arg(long = "journal.unit", env = "KUBELOG_JOURNAL_UNIT", value_name = "UNIT")]
     pub units: Vec<String>,
     /// Where the journal's files are; repeatable
     #[arg(long = "path.journal", env = "KUBELOG_PATH_JOURNAL", value_name = "DIR", default_values = ["/var/log/journal", "/run/log/journal"])]
@@ -109,9 +105,7 @@ impl Listed {
         for (index, file) in self.files.iter().enumerate() {
             let place = place.key("files").index(index);
             glob(&file.path).map_err(|error| place.key("path").because(format!("{error:#}")))?;
-            file.component
-                .iter()
-                .try_for_each(|name| check_name(name, place.key("component")))?;
+            file.component.iter().try_for_each(|name| check_name(name, place.key("component")))?;
         }
         let mut components = self
             .journal
@@ -138,49 +132,33 @@ impl Followed {
         preset: Option<Preset>,
         from_file: &Listed,
     ) -> Result<Self> {
-        let presets: BTreeMap<String, Listed> = Source::built_in(
-            "config/presets.yaml",
-            include_str!("../../config/presets.yaml"),
-        )
-        .parse()?;
+        let presets: BTreeMap<String, Listed> =
+            Source::built_in("config/presets.yaml", include_str!("../../config/presets.yaml"))
+                .parse()?;
         let from_flags = Listed {
             pods: Vec::new(),
             files: flags
                 .logs
                 .iter()
-                .map(|path| ListedFile {
-                    path: path.clone(),
-                    component: None,
-                })
+                .map(|path| ListedFile { path: path.clone(), component: None })
                 .collect(),
             journal: flags
                 .units
                 .iter()
-                .map(|unit| ListedUnit {
-                    unit: unit.clone(),
-                    component: None,
-                })
+                .map(|unit| ListedUnit { unit: unit.clone(), component: None })
                 .collect(),
         };
         let preset = preset
             .and_then(|preset| preset.to_possible_value())
             .map(|name| &presets[name.get_name()]);
-        let mut files = Sources {
-            pod_logs: path::absolute(&flags.pod_logs)?,
-            ..Sources::default()
-        };
+        let mut files =
+            Sources { pod_logs: path::absolute(&flags.pod_logs)?, ..Sources::default() };
         let mut units = Vec::<Unit>::new();
         // The first to name a log gives it its component.
-        for listed in [from_file, &from_flags, &presets["common"]]
-            .into_iter()
-            .chain(preset)
-        {
+        for listed in [from_file, &from_flags, &presets["common"]].into_iter().chain(preset) {
             files.pods.extend_from_slice(&listed.pods);
             for ListedFile { path, component } in &listed.files {
-                files.files.push(FileSource {
-                    glob: glob(path)?,
-                    component: component.clone(),
-                });
+                files.files.push(FileSource { glob: glob(path)?, component: component.clone() });
             }
             for ListedUnit { unit, component } in &listed.journal {
                 let name = unit.strip_suffix(".service").unwrap_or(unit).to_owned();

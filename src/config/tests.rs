@@ -32,10 +32,8 @@ fn every_built_in_rule_has_examples_of_both_kinds_and_they_pass() {
 #[test]
 fn the_example_is_valid_however_it_is_saved() {
     let example = include_str!("../../config/example.yaml");
-    let utf16: Vec<u8> = format!("\u{feff}{example}")
-        .encode_utf16()
-        .flat_map(u16::to_le_bytes)
-        .collect();
+    let utf16: Vec<u8> =
+        format!("\u{feff}{example}").encode_utf16().flat_map(u16::to_le_bytes).collect();
     let expected = check(example);
     assert_eq!(expected, check("").map(|built_in| built_in + 3));
     for saved in [
@@ -56,39 +54,19 @@ fn a_mistake_is_reported_with_file_line_and_cause() {
         ))
     };
     for (text, line, cause) in [
-        (
-            "limits:\n  series: 100\n  rows: 1\n".to_owned(),
-            3,
-            "unknown field `rows`",
-        ),
-        (
-            "limits:\n  series: 100\n  record_bytes: 1\n".to_owned(),
-            3,
-            "must be from 4096",
-        ),
+        ("limits:\n  series: 100\n  rows: 1\n".to_owned(), 3, "unknown field `rows`"),
+        ("limits:\n  series: 100\n  record_bytes: 1\n".to_owned(), 3, "must be from 4096"),
         ("\npreset: eks\n".to_owned(), 2, "unknown variant `eks`"),
-        (
-            "sources:\n  files:\n    - path: /a\n    - path: '/[a'\n".to_owned(),
-            4,
-            "is not a glob",
-        ),
+        ("sources:\n  files:\n    - path: /a\n    - path: '/[a'\n".to_owned(), 4, "is not a glob"),
         (
             "sources:\n  files:\n    - path: /a\n      component: a b\n".to_owned(),
             4,
             "is not a name",
         ),
-        (
-            "disable:\n  - slow-trace\n  - typo\n".to_owned(),
-            3,
-            "no rule or echo named \"typo\"",
-        ),
+        ("disable:\n  - slow-trace\n  - typo\n".to_owned(), 3, "no rule or echo named \"typo\""),
         (METRIC.replace("a_total", "a-total"), 2, "not a metric name"),
         (METRIC.replace("a_total", "a"), 2, "ends in _total"),
-        (
-            METRIC.replace("a_total", "kubelog_leases_lost_total"),
-            2,
-            "already defined",
-        ),
+        (METRIC.replace("a_total", "kubelog_leases_lost_total"), 2, "already defined"),
         (
             METRIC.replace("a_total", "kubelog_files_followed_total"),
             2,
@@ -100,21 +78,13 @@ fn a_mistake_is_reported_with_file_line_and_cause() {
             "clashes",
         ),
         (METRIC.replace("x:", "le:"), 4, "cannot be a label"),
-        (
-            "metrics:\n  - name: a\n    help: a\n    buckets: [2, 1]\n".to_owned(),
-            4,
-            "rising order",
-        ),
+        ("metrics:\n  - name: a\n    help: a\n    buckets: [2, 1]\n".to_owned(), 4, "rising order"),
         (
             rule("    match: {message: a}\n").replace("metric: a", "metric: b"),
             7,
             "not among the metrics",
         ),
-        (
-            rule("    match: {message: a}\n"),
-            6,
-            "label \"x\" needs a value",
-        ),
+        (rule("    match: {message: a}\n"), 6, "label \"x\" needs a value"),
         (
             rule("    match: {message: a}\n    labels:\n      x: <typo>\n"),
             10,
@@ -125,11 +95,7 @@ fn a_mistake_is_reported_with_file_line_and_cause() {
             11,
             "\"mesage\" is not a capture",
         ),
-        (
-            rule("    labels: {x: <table.none>}\n    match: {message: a}\n"),
-            8,
-            "no table named",
-        ),
+        (rule("    labels: {x: <table.none>}\n    match: {message: a}\n"), 8, "no table named"),
         (matching("'<a><b>'"), 12, "text between"),
         (matching("'a <b'"), 12, "never closed"),
         (matching(&"a".repeat(2000)), 12, "too large"),
@@ -140,16 +106,8 @@ fn a_mistake_is_reported_with_file_line_and_cause() {
             15,
             "does not count this example",
         ),
-        (
-            matching("a") + "    examples:\n      - {line: a, labels: {x: b}}\n",
-            14,
-            "not x=\"b\"",
-        ),
-        (
-            matching("a") + "    counterexamples:\n      - a\n",
-            14,
-            "counts this counterexample",
-        ),
+        (matching("a") + "    examples:\n      - {line: a, labels: {x: b}}\n", 14, "not x=\"b\""),
+        (matching("a") + "    counterexamples:\n      - a\n", 14, "counts this counterexample"),
     ] {
         let error = check(&text).unwrap_err();
         assert!(
@@ -162,10 +120,8 @@ fn a_mistake_is_reported_with_file_line_and_cause() {
 #[test]
 fn a_built_in_rule_is_replaced_in_place_or_disabled() {
     let names = |text: &'static str| {
-        let ruleset = Config::parse(Some(Source::built_in("c.yaml", text)))
-            .unwrap()
-            .ruleset()
-            .unwrap();
+        let ruleset =
+            Config::parse(Some(Source::built_in("c.yaml", text))).unwrap().ruleset().unwrap();
         ruleset
             .rules
             .iter()

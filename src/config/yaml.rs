@@ -24,10 +24,7 @@ pub struct Source {
 
 impl Source {
     pub fn built_in(name: &str, text: &'static str) -> Self {
-        Self {
-            name: name.to_owned(),
-            text: text.into(),
-        }
+        Self { name: name.to_owned(), text: text.into() }
     }
 
     pub fn read(path: &Path) -> Result<Self> {
@@ -36,14 +33,8 @@ impl Source {
             io::read_to_string(DecodeReaderBytes::new(file).take(LARGEST_FILE + 1))
         });
         let text = text.with_context(|| format!("cannot read {name}"))?;
-        ensure!(
-            text.len() as u64 <= LARGEST_FILE,
-            "{name} is larger than 1 MiB"
-        );
-        Ok(Self {
-            name,
-            text: text.into(),
-        })
+        ensure!(text.len() as u64 <= LARGEST_FILE, "{name} is larger than 1 MiB");
+        Ok(Self { name, text: text.into() })
     }
 
     pub fn parse<T: DeserializeOwned>(&self) -> Result<T> {
@@ -55,12 +46,8 @@ impl Source {
 
     /// The library knows a value's line only while it parses, so this parses again and fails there.
     pub fn error_at(&self, path: &[Step], cause: &str) -> anyhow::Error {
-        let failure = Seek(path)
-            .deserialize(serde_yaml::Deserializer::from_str(&self.text))
-            .err();
-        let line = failure
-            .and_then(|error| error.location())
-            .map_or(1, |location| location.line());
+        let failure = Seek(path).deserialize(serde_yaml::Deserializer::from_str(&self.text)).err();
+        let line = failure.and_then(|error| error.location()).map_or(1, |location| location.line());
         anyhow!("{}:{line}: {cause}", self.name)
     }
 }

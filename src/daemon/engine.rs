@@ -140,29 +140,19 @@ impl Engine {
     ) -> T {
         let now = Timestamp::now();
         self.pipeline.registry.now = now.as_second();
-        action(
-            &mut self.inputs,
-            SystemTime::now(),
-            &mut |component, stream, notice| {
-                if matches!(notice, Notice::FileEnded(_)) {
-                    self.save_interval = SAVE_INTERVAL_AFTER_DELETION;
-                }
-                stream.clock.set_latest(now);
-                self.pipeline.handle(component, stream, notice, |_| {});
-            },
-        )
+        action(&mut self.inputs, SystemTime::now(), &mut |component, stream, notice| {
+            if matches!(notice, Notice::FileEnded(_)) {
+                self.save_interval = SAVE_INTERVAL_AFTER_DELETION;
+            }
+            stream.clock.set_latest(now);
+            self.pipeline.handle(component, stream, notice, |_| {});
+        })
     }
 
     fn look(&mut self, is_thorough: bool) {
-        if let Some(Settings {
-            ruleset,
-            limits,
-            followed,
-        }) = self.reloader.reload()
-        {
+        if let Some(Settings { ruleset, limits, followed }) = self.reloader.reload() {
             self.pipeline = Pipeline::new(ruleset, limits, self.pipeline.registry.take_counts());
-            self.inputs
-                .follow(followed, &self.reloader.flags.journal_folders);
+            self.inputs.follow(followed, &self.reloader.flags.journal_folders);
         }
         self.with_sink(|inputs, now, sink| inputs.look(is_thorough, now, sink));
         self.has_more = true;
@@ -192,12 +182,7 @@ impl Engine {
     fn answer(&mut self, request: Request) {
         // A client that has left needs no answer.
         match request {
-            Request::Scrape {
-                format,
-                scraper,
-                deadline,
-                reply,
-            } => {
+            Request::Scrape { format, scraper, deadline, reply } => {
                 let patience =
                     DISK_PATIENCE.min(deadline.saturating_duration_since(Instant::now()) / 2);
                 if !self.is_ready() {
@@ -207,9 +192,7 @@ impl Engine {
                     self.look(true);
                     self.read_until(deadline);
                     let scraper = scraper.filter(|_| !reply.is_closed());
-                    reply
-                        .send(self.page(format, scraper.as_ref(), patience))
-                        .ok();
+                    reply.send(self.page(format, scraper.as_ref(), patience)).ok();
                 }
             }
             Request::Status { reply } => _ = reply.send(status::page(self)),
@@ -218,17 +201,12 @@ impl Engine {
 
     fn page(&mut self, format: Format, scraper: Option<&Scraper>, patience: Duration) -> String {
         let registry = &mut self.pipeline.registry;
-        self.inputs
-            .sources()
-            .for_each(|source| registry.follow(source.component));
+        self.inputs.sources().for_each(|source| registry.follow(source.component));
         let births = registry.births();
         let newest_revealed =
             scraper.map_or(births, |scraper| self.scrapers.visit(scraper, births));
         // Saved before it is served, so that no counter can come back lower after a kill.
-        self.store.save(
-            &checkpoint(&self.inputs, &self.pipeline, &self.scrapers),
-            patience,
-        );
+        self.store.save(&checkpoint(&self.inputs, &self.pipeline, &self.scrapers), patience);
         let flags = [
             (own::STATE_SAVED, self.store.is_healthy()),
             (own::CONFIG_RELOADED, self.reloader.is_healthy),
@@ -239,8 +217,6 @@ impl Engine {
             .into_iter()
             .chain(flags)
             .chain(gauges::of_process(self.started));
-        self.pipeline
-            .registry
-            .page(format, gauges.collect(), newest_revealed)
+        self.pipeline.registry.page(format, gauges.collect(), newest_revealed)
     }
 }

@@ -21,10 +21,7 @@ struct Health {
 }
 
 fn unix_seconds(time: SystemTime) -> f64 {
-    time.duration_since(UNIX_EPOCH)
-        .unwrap_or_default()
-        .as_millis() as f64
-        / 1e3
+    time.duration_since(UNIX_EPOCH).unwrap_or_default().as_millis() as f64 / 1e3
 }
 
 pub fn of_inputs(inputs: &Inputs) -> [Gauge; 4] {
@@ -48,21 +45,12 @@ pub fn of_inputs(inputs: &Inputs) -> [Gauge; 4] {
         components.insert(component::UNKNOWN, Health::default());
     }
     let labelled = || {
-        components
-            .iter()
-            .map(|(name, health)| (vec![("component", (*name).to_owned())], health))
+        components.iter().map(|(name, health)| (vec![("component", (*name).to_owned())], health))
     };
     let unreadable = labelled().flat_map(|(labels, health)| {
         Trouble::CAUSES.map(|cause| {
-            let labels = labels
-                .iter()
-                .cloned()
-                .chain([("cause", cause.to_owned())])
-                .collect();
-            (
-                labels,
-                health.unreadable.get(cause).copied().unwrap_or(0) as f64,
-            )
+            let labels = labels.iter().cloned().chain([("cause", cause.to_owned())]).collect();
+            (labels, health.unreadable.get(cause).copied().unwrap_or(0) as f64)
         })
     });
     [
@@ -90,33 +78,19 @@ pub fn of_process(started: SystemTime) -> impl Iterator<Item = Gauge> {
     };
     let cpu = clock_gettime(ClockId::ProcessCPUTime);
     // The listing's own descriptor is not counted.
-    let open = fs::read_dir("/proc/self/fd")
-        .ok()
-        .map(|descriptors| descriptors.count() as f64 - 1.0);
+    let open =
+        fs::read_dir("/proc/self/fd").ok().map(|descriptors| descriptors.count() as f64 - 1.0);
     let measured = [
-        (
-            own::PROCESS_CPU,
-            Some(cpu.tv_sec as f64 + cpu.tv_nsec as f64 / 1e9),
-        ),
+        (own::PROCESS_CPU, Some(cpu.tv_sec as f64 + cpu.tv_nsec as f64 / 1e9)),
         (own::PROCESS_RESIDENT, bytes(1)),
         (own::PROCESS_VIRTUAL, bytes(0)),
         (own::PROCESS_OPEN_FDS, open),
-        (
-            own::PROCESS_MAX_FDS,
-            getrlimit(Resource::Nofile)
-                .current
-                .map(|limit| limit as f64),
-        ),
+        (own::PROCESS_MAX_FDS, getrlimit(Resource::Nofile).current.map(|limit| limit as f64)),
         (own::PROCESS_START, Some(unix_seconds(started))),
     ];
-    let build = vec![
-        ("revision", REVISION.to_owned()),
-        ("version", VERSION.to_owned()),
-    ];
+    let build = vec![("revision", REVISION.to_owned()), ("version", VERSION.to_owned())];
     let process = measured
         .into_iter()
         .filter_map(|(description, value)| Some(Gauge::single(&description, value?)));
-    [Gauge::new(&own::BUILD_INFO, [(build, 1.0)])]
-        .into_iter()
-        .chain(process)
+    [Gauge::new(&own::BUILD_INFO, [(build, 1.0)])].into_iter().chain(process)
 }

@@ -47,11 +47,7 @@ impl Trouble<'_> {
 }
 
 fn open_journal(folders: &[PathBuf], units: &[Unit], position: Position) -> Journal {
-    Journal::new(
-        folders.to_vec(),
-        units.iter().map(|unit| unit.name.clone()).collect(),
-        position,
-    )
+    Journal::new(folders.to_vec(), units.iter().map(|unit| unit.name.clone()).collect(), position)
 }
 
 impl Inputs {
@@ -103,49 +99,24 @@ impl Inputs {
     }
 
     fn read_journal(&mut self, now: SystemTime, sink: Sink<Stream>) -> bool {
-        let Self {
-            journal,
-            units,
-            unit_streams,
-            ..
-        } = self;
+        let Self { journal, units, unit_streams, .. } = self;
         let mut tell = |index: usize, notice: Notice| {
             let Unit { name, component } = &units[index];
-            sink(
-                component,
-                unit_streams.entry(name.clone()).or_default(),
-                notice,
-            );
+            sink(component, unit_streams.entry(name.clone()).or_default(), notice);
         };
         let has_more = journal.read(&mut |index, bytes| {
-            tell(
-                index,
-                Notice::Block(Block {
-                    file: 0,
-                    starts_file: false,
-                    bytes,
-                }),
-            )
+            tell(index, Notice::Block(Block { file: 0, starts_file: false, bytes }))
         });
         for index in (0..units.len()).filter(|_| !has_more) {
             let still_for = journal
                 .last_entry(index)
                 .and_then(|last| now.duration_since(last).ok())
                 .unwrap_or_default();
-            tell(
-                index,
-                Notice::CaughtUp {
-                    still_for,
-                    has_ended: false,
-                },
-            );
+            tell(index, Notice::CaughtUp { still_for, has_ended: false });
         }
         // There is no telling whose entries they were, so the first unit stands for all.
         let losses = journal.take_losses();
-        for (loss, times) in [
-            (Loss::Deleted, losses.deleted),
-            (Loss::Corrupt, losses.corrupt),
-        ] {
+        for (loss, times) in [(Loss::Deleted, losses.deleted), (Loss::Corrupt, losses.corrupt)] {
             (0..times).for_each(|_| tell(0, Notice::Lost(loss)));
         }
         has_more
@@ -166,11 +137,7 @@ impl Inputs {
             files: usize::from(
                 self.journal.files() > 0 && self.journal.last_entry(index).is_some(),
             ),
-            unread_bytes: if index == 0 {
-                self.journal.unread_bytes()
-            } else {
-                0
-            },
+            unread_bytes: if index == 0 { self.journal.unread_bytes() } else { 0 },
             last_record: self.journal.last_entry(index),
         });
         logs.chain(units)
@@ -182,10 +149,7 @@ impl Inputs {
             component: &it.component,
             error: &it.error,
         });
-        let component = self
-            .units
-            .first()
-            .map_or(component::UNKNOWN, |unit| &unit.component);
+        let component = self.units.first().map_or(component::UNKNOWN, |unit| &unit.component);
         files.chain(self.journal.unreadable().map(move |(path, error)| Trouble {
             path,
             component,

@@ -43,9 +43,7 @@ pub struct Options {
 
 /// Runs until SIGTERM or SIGINT.
 pub fn run(options: Options) -> Result<()> {
-    let runtime = tokio::runtime::Builder::new_current_thread()
-        .enable_all()
-        .build()?;
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let listen_for = |kind| runtime.block_on(async { signal(kind) });
     let (mut hangup, mut terminate, mut interrupt) = (
         listen_for(SignalKind::hangup())?,
@@ -54,28 +52,15 @@ pub fn run(options: Options) -> Result<()> {
     );
     // A backlog of rotated files is held open until it has been read. The lower limit works too.
     let descriptors = getrlimit(Resource::Nofile).maximum;
-    setrlimit(
-        Resource::Nofile,
-        Rlimit {
-            current: descriptors,
-            maximum: descriptors,
-        },
-    )
-    .ok();
+    setrlimit(Resource::Nofile, Rlimit { current: descriptors, maximum: descriptors }).ok();
 
-    let (ready, reload) = (
-        Arc::new(AtomicBool::new(false)),
-        Arc::new(AtomicBool::new(false)),
-    );
+    let (ready, reload) = (Arc::new(AtomicBool::new(false)), Arc::new(AtomicBool::new(false)));
     let reloader = Reloader::new(options.config_file, options.sources, Arc::clone(&reload));
     let settings = reloader.load()?;
     let (store, checkpoint) = Store::open(&options.state)?;
     let telemetry_path = options.server.telemetry_path.clone();
     let server = Server::bind(options.server)?;
-    log::info!(
-        "kubelog-exporter {VERSION} keeps its state in {}",
-        options.state.display()
-    );
+    log::info!("kubelog-exporter {VERSION} keeps its state in {}", options.state.display());
     let engine = Engine::new(
         settings,
         reloader,
@@ -101,9 +86,8 @@ pub fn run(options: Options) -> Result<()> {
         }
     };
     // Ending the runtime closes the channel, which is the engine's sign to stop.
-    let server = thread::Builder::new()
-        .name("server".to_owned())
-        .spawn(move || runtime.block_on(serve))?;
+    let server =
+        thread::Builder::new().name("server".to_owned()).spawn(move || runtime.block_on(serve))?;
     engine.run(&queue);
     server.join().map_err(|_| anyhow!("the server panicked"))?
 }

@@ -32,26 +32,15 @@ pub struct Reloader {
 
 impl Reloader {
     pub fn new(file: Option<PathBuf>, flags: SourceFlags, is_requested: Arc<AtomicBool>) -> Self {
-        let mut reloader = Self {
-            file,
-            flags,
-            is_requested,
-            loaded: None,
-            last_seen: None,
-            is_healthy: true,
-        };
+        let mut reloader =
+            Self { file, flags, is_requested, loaded: None, last_seen: None, is_healthy: true };
         reloader.loaded = reloader.version();
         reloader
     }
 
     fn version(&self) -> Version {
         let metadata = fs::metadata(self.file.as_ref()?).ok()?;
-        Some((
-            metadata.ino(),
-            metadata.ctime(),
-            metadata.ctime_nsec(),
-            metadata.len(),
-        ))
+        Some((metadata.ino(), metadata.ctime(), metadata.ctime_nsec(), metadata.len()))
     }
 
     pub fn load(&self) -> Result<Settings> {
@@ -75,9 +64,7 @@ impl Reloader {
 
     /// New settings, if they were asked for and are good.
     pub fn reload(&mut self) -> Option<Settings> {
-        self.is_requested
-            .swap(false, Ordering::Relaxed)
-            .then_some(())?;
+        self.is_requested.swap(false, Ordering::Relaxed).then_some(())?;
         self.loaded = self.version();
         let settings = self.load();
         // It changed while it was read; `watch_file` will ask again.

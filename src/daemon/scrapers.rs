@@ -32,16 +32,8 @@ pub struct Known {
 impl Scrapers {
     /// Notes a scrape, and returns the newest series that it may show with its true value.
     pub fn visit(&mut self, scraper: &Scraper, births: u64) -> u64 {
-        let visit = self
-            .0
-            .iter()
-            .map(|known| known.last_visit)
-            .max()
-            .unwrap_or(0)
-            + 1;
-        let at = self
-            .recognise(scraper)
-            .unwrap_or_else(|| self.welcome(scraper.address, births));
+        let visit = self.0.iter().map(|known| known.last_visit).max().unwrap_or(0) + 1;
+        let at = self.recognise(scraper).unwrap_or_else(|| self.welcome(scraper.address, births));
         let known = &mut self.0[at];
         (known.revealed, known.introduced) = (known.introduced, births);
         (known.connection, known.last_visit) = (scraper.connection.clone(), visit);
@@ -49,12 +41,8 @@ impl Scrapers {
     }
 
     fn recognise(&mut self, scraper: &Scraper) -> Option<usize> {
-        let at_address = || {
-            self.0
-                .iter()
-                .enumerate()
-                .filter(|(_, known)| known.address == scraper.address)
-        };
+        let at_address =
+            || self.0.iter().enumerate().filter(|(_, known)| known.address == scraper.address);
         if let Some((at, _)) =
             at_address().find(|(_, known)| known.connection.ptr_eq(&scraper.connection))
         {
@@ -97,13 +85,7 @@ mod tests {
     fn connect(host: u8) -> (Arc<()>, Scraper) {
         let open = Arc::new(());
         let connection = Arc::downgrade(&open);
-        (
-            open,
-            Scraper {
-                address: [127, 0, 0, host].into(),
-                connection,
-            },
-        )
+        (open, Scraper { address: [127, 0, 0, host].into(), connection })
     }
 
     #[test]
@@ -143,18 +125,12 @@ mod tests {
     #[test]
     fn scrapers_are_known_again_after_a_restart() {
         let (mut scrapers, (_a, a), (_b, b)) = (Scrapers::default(), connect(1), connect(1));
-        [&a, &b]
-            .iter()
-            .for_each(|scraper| _ = scrapers.visit(scraper, 5));
+        [&a, &b].iter().for_each(|scraper| _ = scrapers.visit(scraper, 5));
         let mut scrapers: Scrapers =
             serde_json::from_str(&serde_json::to_string(&scrapers).unwrap()).unwrap();
         let ((_a, a), (_b, b), (_c, stranger)) = (connect(1), connect(1), connect(2));
         assert_eq!(
-            [
-                scrapers.visit(&a, 6),
-                scrapers.visit(&b, 6),
-                scrapers.visit(&stranger, 6)
-            ],
+            [scrapers.visit(&a, 6), scrapers.visit(&b, 6), scrapers.visit(&stranger, 6)],
             [5, 5, 6]
         );
     }

@@ -63,11 +63,7 @@ small { opacity: .7 } code { font-size: .87em }
 "#;
 
 pub fn page(engine: &Engine) -> String {
-    let state = if engine.is_ready() {
-        "Ready"
-    } else {
-        "Reading history"
-    };
+    let state = if engine.is_ready() { "Ready" } else { "Reading history" };
     // Relative, so that it also works through the apiserver's proxy.
     let link = escape(&format!(".{}", engine.telemetry_path));
     format!(
@@ -82,17 +78,9 @@ pub fn page(engine: &Engine) -> String {
 }
 
 fn escape(text: &str) -> String {
-    let entities = [
-        ("&", "&amp;"),
-        ("<", "&lt;"),
-        (">", "&gt;"),
-        ("\"", "&quot;"),
-        ("'", "&#39;"),
-    ];
+    let entities = [("&", "&amp;"), ("<", "&lt;"), (">", "&gt;"), ("\"", "&quot;"), ("'", "&#39;")];
     let text = printable(text.as_bytes());
-    entities
-        .iter()
-        .fold(text, |text, (letter, entity)| text.replace(letter, entity))
+    entities.iter().fold(text, |text, (letter, entity)| text.replace(letter, entity))
 }
 
 fn code(text: &str) -> String {
@@ -100,21 +88,13 @@ fn code(text: &str) -> String {
 }
 
 fn millis(time: SystemTime) -> i64 {
-    Timestamp::try_from(time)
-        .unwrap_or_default()
-        .as_millisecond()
+    Timestamp::try_from(time).unwrap_or_default().as_millisecond()
 }
 
 fn ago(millis: i64) -> String {
     let age = Timestamp::now().as_millisecond().saturating_sub(millis);
-    let (length, side) = (
-        duration(age.saturating_abs()),
-        if age < 0 { "ahead" } else { "ago" },
-    );
-    format!(
-        "{length} {side} <small>({} UTC)</small>",
-        Moment(millis).seen_from(None)
-    )
+    let (length, side) = (duration(age.saturating_abs()), if age < 0 { "ahead" } else { "ago" });
+    format!("{length} {side} <small>({} UTC)</small>", Moment(millis).seen_from(None))
 }
 
 /// Cells are HTML. The third column is a figure, and the last one wraps.
@@ -123,14 +103,9 @@ fn table<const N: usize>(
     headings: [&str; N],
     mut rows: impl Iterator<Item = [String; N]>,
 ) -> String {
-    let mut html = format!(
-        "<h2>{title}</h2>\n<table>\n<tr><th>{}\n",
-        headings.join("<th>")
-    );
+    let mut html = format!("<h2>{title}</h2>\n<table>\n<tr><th>{}\n", headings.join("<th>"));
     html.extend(
-        rows.by_ref()
-            .take(MOST_ROWS)
-            .map(|cells| format!("<tr><td>{}\n", cells.join("<td>"))),
+        rows.by_ref().take(MOST_ROWS).map(|cells| format!("<tr><td>{}\n", cells.join("<td>"))),
     );
     html + "</table>\n" + &remainder(rows.count())
 }
@@ -174,10 +149,8 @@ fn problems(engine: &Engine) -> String {
     }
     let mut troubles = engine.inputs.troubles();
     html.extend(troubles.by_ref().take(MOST_ROWS).map(|trouble| {
-        let (path, error) = (
-            code(&trouble.path.to_string_lossy()),
-            escape(&trouble.error.to_string()),
-        );
+        let (path, error) =
+            (code(&trouble.path.to_string_lossy()), escape(&trouble.error.to_string()));
         problem(&format!("Cannot read {path}: {error}."), remedy(&trouble))
     }));
     html + &remainder(troubles.count())
@@ -214,22 +187,14 @@ fn signals(engine: &Engine) -> String {
         let title = SIGNALS.get(signal).map_or("Other", |(title, _)| title);
         let is_first = previous.replace(signal) != Some(signal);
         [
-            if is_first {
-                format!("<strong>{title}</strong>")
-            } else {
-                String::new()
-            },
+            if is_first { format!("<strong>{title}</strong>") } else { String::new() },
             code(metric.name.strip_prefix("kubelog_").unwrap_or(&metric.name)),
             number(family.total()),
             family.last_event.map_or("never".to_owned(), ago),
             largest_series(family),
         ]
     });
-    table(
-        "Signals",
-        ["Signal", "Metric", "Count", "Last", "Most of them"],
-        rows,
-    )
+    table("Signals", ["Signal", "Metric", "Count", "Last", "Most of them"], rows)
 }
 
 /// Positions in `SIGNALS` and in that signal's metrics.
@@ -244,18 +209,11 @@ fn signal_of(metric: &Metric) -> (usize, usize) {
 }
 
 fn largest_series(family: &Family) -> String {
-    let mut all: Vec<_> = family
-        .sorted()
-        .filter(|(_, series)| series.count > 0)
-        .collect();
+    let mut all: Vec<_> = family.sorted().filter(|(_, series)| series.count > 0).collect();
     all.sort_by_key(|(_, series)| Reverse(series.count));
     let lines = all.iter().take(MOST_SERIES).map(|(values, series)| {
         let values: Vec<_> = values.clone().filter(|value| !value.is_empty()).collect();
-        format!(
-            "{} <small>{}</small>",
-            number(series.count),
-            escape(&values.join(" · "))
-        )
+        format!("{} <small>{}</small>", number(series.count), escape(&values.join(" · ")))
     });
     lines.collect::<Vec<_>>().join("<br>")
 }
@@ -269,16 +227,10 @@ fn sources(engine: &Engine) -> String {
     let rows = sources.iter().map(|source| {
         [
             escape(source.component),
-            source
-                .last_record
-                .map_or("none yet".to_owned(), |time| ago(millis(time))),
+            source.last_record.map_or("none yet".to_owned(), |time| ago(millis(time))),
             counted(source.unread_bytes, "byte"),
             code(&source.name),
         ]
     });
-    table(
-        "Sources",
-        ["Component", "Last record", "Behind by", "Log"],
-        rows,
-    )
+    table("Sources", ["Component", "Last record", "Behind by", "Log"], rows)
 }

@@ -57,10 +57,7 @@ fn merged<'a, T>(
             if index >= MOST_RULES {
                 return Err(place.because(format!("at most {MOST_RULES} {key} in a file")));
             }
-            match merged
-                .iter_mut()
-                .find(|(earlier, _)| name(earlier) == name(item))
-            {
+            match merged.iter_mut().find(|(earlier, _)| name(earlier) == name(item)) {
                 Some((_, earlier)) if earlier.document == number || key == "metrics" => {
                     return Err(place
                         .key("name")
@@ -82,9 +79,7 @@ impl Ruleset {
         let rule_names: Vec<_> = rules.iter().map(|(rule, _)| &rule.name).collect();
         for (echo, place) in &echoes {
             if let Some(name) = echo.rules.iter().find(|name| !rule_names.contains(name)) {
-                return Err(place
-                    .key("rules")
-                    .because(format!("there is no rule named {name:?}")));
+                return Err(place.key("rules").because(format!("there is no rule named {name:?}")));
             }
         }
         for (number, document) in documents.iter().enumerate() {
@@ -98,10 +93,7 @@ impl Ruleset {
                 }
             }
         }
-        let mut compiler = Compiler {
-            metrics: metrics(documents, taken)?,
-            ..Compiler::default()
-        };
+        let mut compiler = Compiler { metrics: metrics(documents, taken)?, ..Compiler::default() };
         compiler.add_tables(documents)?;
         let rules = rules
             .iter()
@@ -114,13 +106,7 @@ impl Ruleset {
             .enumerate()
             .map(|(index, (echo, place))| compiler.echo(index, echo, place, &rules));
         let echoes = echoes.collect::<Result<_, _>>()?;
-        let Compiler {
-            metrics,
-            names,
-            tables,
-            clauses,
-            ..
-        } = compiler;
+        let Compiler { metrics, names, tables, clauses, .. } = compiler;
         let (mut literals, mut unsifted) = (Vec::new(), Vec::new());
         for (clause, (_, condition)) in clauses.iter().enumerate() {
             // An echo is tried only where a rule may match, so it is not worth slowing every record for.
@@ -147,17 +133,10 @@ impl Ruleset {
 
 fn metrics(documents: &[Document], taken: &[&str]) -> Result<Vec<Metric>, Fault> {
     let mut metrics: Vec<Metric> = Vec::new();
-    for (spec, place) in merged(
-        documents,
-        "metrics",
-        |it| &it.metrics,
-        |metric| &metric.name,
-    )? {
+    for (spec, place) in merged(documents, "metrics", |it| &it.metrics, |metric| &metric.name)? {
         let metric = Metric::compile(spec, &place)?;
-        let mut others = taken
-            .iter()
-            .copied()
-            .chain(metrics.iter().map(|other| other.name.as_str()));
+        let mut others =
+            taken.iter().copied().chain(metrics.iter().map(|other| other.name.as_str()));
         if let Some(other) = others.find(|other| metric.clashes_with(other)) {
             return Err(place
                 .key("name")
@@ -189,11 +168,8 @@ impl<'a> Compiler<'a> {
         let tables: BTreeMap<_, _> = documents.iter().enumerate().flat_map(of_document).collect();
         for (name, (cases, place)) in tables {
             // A table cannot use a table, which rules out cycles.
-            let mut scope = Scope {
-                names: &mut self.names,
-                table_names: &[],
-                captures: CaptureUse::default(),
-            };
+            let mut scope =
+                Scope { names: &mut self.names, table_names: &[], captures: CaptureUse::default() };
             let mut table = Table::new();
             for (index, case) in cases.iter().enumerate() {
                 let place = place.key("tables").key(name).index(index);
@@ -227,44 +203,27 @@ impl<'a> Compiler<'a> {
         if conditions.is_empty() {
             return Err(place.key("match").because("there is nothing to match"));
         }
-        let all = || {
-            captures
-                .tables
-                .iter()
-                .map(|&table| &self.table_captures[table])
-                .chain([captures])
-        };
+        let all =
+            || captures.tables.iter().map(|&table| &self.table_captures[table]).chain([captures]);
         let mut read = all().flat_map(|captures| &captures.read);
         if let Some((slot, read_at)) =
             read.find(|(slot, _)| !all().any(|captures| captures.set.contains(slot)))
         {
-            let place = if read_at.document == place.document {
-                read_at
-            } else {
-                place
-            };
+            let place = if read_at.document == place.document { read_at } else { place };
             return Err(place.because(subject::unknown(self.names.name(*slot))));
         }
-        self.clauses
-            .extend(conditions.into_iter().map(|condition| (owner, condition)));
+        self.clauses.extend(conditions.into_iter().map(|condition| (owner, condition)));
         Ok(())
     }
 
     fn rule(&mut self, index: usize, spec: &spec::Rule, place: &Fault) -> Result<Rule, Fault> {
-        let position = self
-            .metrics
-            .iter()
-            .position(|metric| metric.name == spec.metric);
+        let position = self.metrics.iter().position(|metric| metric.name == spec.metric);
         let position = position.ok_or_else(|| {
-            place
-                .key("metric")
-                .because(format!("{:?} is not among the metrics", spec.metric))
+            place.key("metric").because(format!("{:?} is not among the metrics", spec.metric))
         })?;
         let metric = self.metrics[position].clone();
-        if let Some(name) = spec
-            .labels
-            .keys()
-            .find(|name| metric.labels.iter().all(|label| label.name != **name))
+        if let Some(name) =
+            spec.labels.keys().find(|name| metric.labels.iter().all(|label| label.name != **name))
         {
             return Err(place
                 .key("labels")
@@ -294,10 +253,9 @@ impl<'a> Compiler<'a> {
             if template.constant().is_some_and(|value| {
                 !label.values.is_empty() && label.values.iter().all(|known| known != value)
             }) {
-                return Err(place.because(format!(
-                    "{source:?} is not one of {}",
-                    label.values.join(", ")
-                )));
+                return Err(
+                    place.because(format!("{source:?} is not one of {}", label.values.join(", ")))
+                );
             }
             labels.push(template);
         }
@@ -325,14 +283,8 @@ impl<'a> Compiler<'a> {
         let unless = scope.conditions(&spec.unless, &place.key("unless"))?;
         let captures = scope.captures;
         self.add_clauses(index, conditions, &captures, place)?;
-        let rules = (0..rules.len())
-            .filter(|&rule| spec.rules.contains(&rules[rule].name))
-            .collect();
-        Ok(Echo {
-            name: spec.name.clone(),
-            because: spec.because.clone(),
-            rules,
-            unless,
-        })
+        let rules =
+            (0..rules.len()).filter(|&rule| spec.rules.contains(&rules[rule].name)).collect();
+        Ok(Echo { name: spec.name.clone(), because: spec.because.clone(), rules, unless })
     }
 }

@@ -49,10 +49,7 @@ pub struct Scope<'a> {
 
 impl Scope<'_> {
     fn subject(&mut self, name: &str, place: &Fault) -> Result<Subject, Fault> {
-        let subject = self
-            .names
-            .subject(name)
-            .map_err(|cause| place.because(cause))?;
+        let subject = self.names.subject(name).map_err(|cause| place.because(cause))?;
         if let Subject::Capture(slot) = subject {
             self.captures.read.push((slot, place.clone()));
         }
@@ -80,15 +77,9 @@ impl Scope<'_> {
                 Pattern::compile(spec, self.names)
                     .map_err(|cause| place.index(index).because(cause))
             };
-            let patterns: Vec<_> = alternatives
-                .0
-                .iter()
-                .enumerate()
-                .map(compile)
-                .collect::<Result<_, _>>()?;
-            self.captures
-                .set
-                .extend(patterns.iter().flat_map(Pattern::slots));
+            let patterns: Vec<_> =
+                alternatives.0.iter().enumerate().map(compile).collect::<Result<_, _>>()?;
+            self.captures.set.extend(patterns.iter().flat_map(Pattern::slots));
             tests.push(Test {
                 subject,
                 patterns: patterns.into_iter().map(|it| (it.start(), it)).collect(),
@@ -104,9 +95,8 @@ impl Scope<'_> {
         let mut pieces = source.split('<');
         let mut parts = Vec::from_iter(pieces.next().map(|text| Part::Text(text.to_owned())));
         for piece in pieces {
-            let (name, text) = piece
-                .split_once('>')
-                .ok_or_else(|| place.because("a < is never closed"))?;
+            let (name, text) =
+                piece.split_once('>').ok_or_else(|| place.because("a < is never closed"))?;
             parts.push(match name.strip_prefix("table.") {
                 Some(table) => {
                     let index = self.table_names.iter().position(|known| *known == table);
@@ -164,9 +154,8 @@ impl Test {
                 let admits = |severity: Severity| {
                     patterns().any(|it| it.matches(severity.name().as_bytes(), 0, &mut Vec::new()))
                 };
-                let is_rare = ![Severity::Info, Severity::Warning, Severity::Error]
-                    .into_iter()
-                    .any(admits);
+                let is_rare =
+                    ![Severity::Info, Severity::Warning, Severity::Error].into_iter().any(admits);
                 is_rare.then(|| vec![Literal::RareSeverity])
             }
             Subject::Message | Subject::Error | Subject::Text | Subject::Field(_) => {
@@ -186,13 +175,10 @@ impl Test {
         let (text, captures) = (&view.scratch.text, &mut view.scratch.captures);
         // What lies past the subject's end can only let a pattern through to the full match.
         let (start, before) = (Start::of(&text[from..]), captures.len());
-        self.patterns
-            .iter()
-            .filter(|(opening, _)| opening.admits(start))
-            .any(|(_, pattern)| {
-                captures.truncate(before);
-                pattern.matches(&text[..end], from, captures)
-            })
+        self.patterns.iter().filter(|(opening, _)| opening.admits(start)).any(|(_, pattern)| {
+            captures.truncate(before);
+            pattern.matches(&text[..end], from, captures)
+        })
     }
 }
 

@@ -5,10 +5,7 @@ pub fn seconds(text: &[u8]) -> Option<f64> {
     let mut rest = str::from_utf8(text).ok()?.trim();
     let is_numeric = |letter: char| letter.is_ascii_digit() || letter == '.';
     if rest.ends_with(is_numeric) {
-        return rest
-            .parse()
-            .ok()
-            .filter(|number: &f64| (0.0..1e18).contains(number));
+        return rest.parse().ok().filter(|number: &f64| (0.0..1e18).contains(number));
     }
     let mut total = None;
     while !rest.is_empty() {

@@ -68,9 +68,7 @@ impl<'a> Event<'a> {
     #[inline]
     pub fn labels(&self) -> impl Iterator<Item = &'a [u8]> + Clone + use<'a> {
         let text = self.label_text;
-        self.label_ranges
-            .iter()
-            .map(move |range| &text[range.clone()])
+        self.label_ranges.iter().map(move |range| &text[range.clone()])
     }
 }
 
@@ -149,21 +147,13 @@ impl Matcher {
     /// Returns false if no rule could apply, in which case the verdict is empty.
     #[inline]
     pub fn evaluate(&mut self, record: &Record, component: &str, counted: &mut Counted) -> bool {
-        let Ruleset {
-            sieve,
-            unsifted,
-            first_echo_clause,
-            ..
-        } = &self.ruleset;
+        let Ruleset { sieve, unsifted, first_echo_clause, .. } = &self.ruleset;
         self.verdict.clear();
         self.candidates.clear();
         self.saw_echo = false;
         sieve.sift(record, |clause| self.candidates.push(clause));
-        let may_match = self
-            .candidates
-            .iter()
-            .chain(unsifted.first())
-            .any(|clause| clause < first_echo_clause);
+        let may_match =
+            self.candidates.iter().chain(unsifted.first()).any(|clause| clause < first_echo_clause);
         if may_match {
             self.candidates.extend_from_slice(unsifted);
             self.candidates.sort_unstable();
@@ -182,21 +172,9 @@ impl Matcher {
     }
 
     fn run_candidates(&mut self, record: &Record, component: &str, counted: &mut Counted) {
-        let Self {
-            ruleset,
-            candidates,
-            scratch,
-            verdict,
-            explains,
-            saw_echo,
-        } = self;
+        let Self { ruleset, candidates, scratch, verdict, explains, saw_echo } = self;
         scratch.start(record);
-        let mut view = View {
-            record,
-            component,
-            names: &ruleset.names,
-            scratch,
-        };
+        let mut view = View { record, component, names: &ruleset.names, scratch };
         let (of_rules, of_echoes) = candidates
             .split_at(candidates.partition_point(|&clause| clause < ruleset.first_echo_clause));
         for clauses in
@@ -212,9 +190,7 @@ impl Matcher {
             *saw_echo |= echo.is_some();
             view.scratch.captures.clear();
             if (echo.is_some() && !*explains)
-                || !clauses
-                    .iter()
-                    .any(|&clause| ruleset.clauses[clause].1.holds(&mut view))
+                || !clauses.iter().any(|&clause| ruleset.clauses[clause].1.holds(&mut view))
             {
                 continue;
             }
@@ -225,10 +201,7 @@ impl Matcher {
             };
             match outcome {
                 Ok(()) => counted.push(rule.mark),
-                Err(reason) => verdict.passed.push(Passed {
-                    rule: index,
-                    reason,
-                }),
+                Err(reason) => verdict.passed.push(Passed { rule: index, reason }),
             }
         }
     }
@@ -236,13 +209,10 @@ impl Matcher {
 
 #[inline]
 fn find_echo(ruleset: &Ruleset, rule: usize, clauses: &[usize], view: &mut View) -> Option<usize> {
-    clauses
-        .iter()
-        .map(|&clause| &ruleset.clauses[clause])
-        .find_map(|(index, condition)| {
-            let echo = &ruleset.echoes[*index];
-            view.scratch.captures.clear();
-            (echo.rules.contains(&rule) && condition.holds(view) && !any_holds(&echo.unless, view))
-                .then_some(*index)
-        })
+    clauses.iter().map(|&clause| &ruleset.clauses[clause]).find_map(|(index, condition)| {
+        let echo = &ruleset.echoes[*index];
+        view.scratch.captures.clear();
+        (echo.rules.contains(&rule) && condition.holds(view) && !any_holds(&echo.unless, view))
+            .then_some(*index)
+    })
 }

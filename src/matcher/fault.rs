@@ -18,10 +18,7 @@ pub struct Fault {
 /// A place is a fault that has no cause yet.
 impl Fault {
     pub fn in_document(document: usize) -> Self {
-        Self {
-            document,
-            ..Self::default()
-        }
+        Self { document, ..Self::default() }
     }
 
     pub fn key(&self, key: &str) -> Self {
@@ -33,10 +30,7 @@ impl Fault {
     }
 
     pub fn because(&self, cause: impl Into<String>) -> Self {
-        Self {
-            cause: cause.into(),
-            ..self.clone()
-        }
+        Self { cause: cause.into(), ..self.clone() }
     }
 
     fn then(&self, step: Step) -> Self {

@@ -31,9 +31,7 @@ pub struct Label {
 
 fn is_name(name: &str) -> bool {
     name.starts_with(|first: char| first.is_ascii_alphabetic())
-        && name
-            .chars()
-            .all(|letter| letter.is_ascii_alphanumeric() || letter == '_')
+        && name.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '_')
 }
 
 impl Metric {
@@ -75,9 +73,10 @@ impl Metric {
             );
             return Err(place.key("labels").key(label).because(cause));
         }
-        let combinations = spec.labels.values().fold(1usize, |product, values| {
-            product.saturating_mul(values.len().max(1))
-        });
+        let combinations = spec
+            .labels
+            .values()
+            .fold(1usize, |product, values| product.saturating_mul(values.len().max(1)));
         if spec.labels.len() > MOST_LABELS || combinations > MOST_COMBINATIONS {
             return fail(
                 "labels",
@@ -96,17 +95,12 @@ impl Metric {
                 format!("buckets are 1 to {MOST_BUCKETS} finite numbers in rising order"),
             );
         }
-        let labels = spec.labels.iter().map(|(name, values)| Label {
-            name: name.clone(),
-            values: values.clone(),
-        });
+        let labels = spec
+            .labels
+            .iter()
+            .map(|(name, values)| Label { name: name.clone(), values: values.clone() });
         let buckets = spec.buckets.clone().unwrap_or_default();
-        Ok(Self {
-            name: name.clone(),
-            help: spec.help.clone(),
-            labels: labels.collect(),
-            buckets,
-        })
+        Ok(Self { name: name.clone(), help: spec.help.clone(), labels: labels.collect(), buckets })
     }
 
     pub fn is_histogram(&self) -> bool {

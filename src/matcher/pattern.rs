@@ -70,24 +70,17 @@ impl Pattern {
     pub fn compile(spec: &spec::Pattern, names: &mut Names) -> Result<Self, String> {
         let (spec::Pattern::Text(source) | spec::Pattern::Regex(source)) = spec;
         if source.len() > LONGEST_PATTERN {
-            return Err(format!(
-                "the pattern is too large: at most {LONGEST_PATTERN} bytes"
-            ));
+            return Err(format!("the pattern is too large: at most {LONGEST_PATTERN} bytes"));
         }
         if let spec::Pattern::Text(_) = spec {
             return parse::parse(source, names);
         }
         let mut builder = RegexBuilder::new(source);
-        let regex = builder
-            .unicode(false)
-            .size_limit(LARGEST_REGEX)
-            .dfa_size_limit(LARGEST_REGEX)
-            .build();
+        let regex =
+            builder.unicode(false).size_limit(LARGEST_REGEX).dfa_size_limit(LARGEST_REGEX).build();
         let regex = regex.map_err(|error| error.to_string())?;
-        let named = regex
-            .capture_names()
-            .enumerate()
-            .filter_map(|(group, name)| Some((group, name?)));
+        let named =
+            regex.capture_names().enumerate().filter_map(|(group, name)| Some((group, name?)));
         let groups = named
             .map(|(group, name)| Ok((group, names.capture(name)?)))
             .collect::<Result<_, String>>()?;
@@ -99,16 +92,13 @@ impl Pattern {
         match self {
             Self::Runs(first, runs) => {
                 let pieces = first.iter().chain(runs.iter().flat_map(|run| &run.rest));
-                let words = pieces.filter_map(|piece| {
-                    if let Piece::Word(slot, _) = piece {
-                        *slot
-                    } else {
-                        None
-                    }
-                });
-                words
-                    .chain(runs.iter().filter_map(|run| run.slot))
-                    .collect()
+                let words =
+                    pieces.filter_map(
+                        |piece| {
+                            if let Piece::Word(slot, _) = piece { *slot } else { None }
+                        },
+                    );
+                words.chain(runs.iter().filter_map(|run| run.slot)).collect()
             }
             Self::Regex { groups, .. } => groups.iter().map(|&(_, slot)| slot).collect(),
         }
@@ -130,18 +120,14 @@ impl Pattern {
     pub fn literals(&self, is_message: bool) -> Option<Vec<Literal>> {
         match self {
             Self::Runs(first, runs) => {
-                let pieces = first
-                    .iter()
-                    .chain(runs.iter().flat_map(|run| &run.rest))
-                    .map(Piece::text);
+                let pieces =
+                    first.iter().chain(runs.iter().flat_map(|run| &run.rest)).map(Piece::text);
                 let ends = runs.iter().map(|run| match &run.until {
                     Until::Text(finder) => finder.needle(),
                     Until::Suffix(text) => text,
                     Until::End => b"",
                 });
-                let anywhere = pieces
-                    .chain(ends)
-                    .filter_map(|text| Literal::within(text, false));
+                let anywhere = pieces.chain(ends).filter_map(|text| Literal::within(text, false));
                 let best = anywhere
                     .chain(Literal::within(self.opening(), is_message))
                     .max_by_key(Literal::strength);
@@ -168,14 +154,10 @@ impl Pattern {
     pub fn matches(&self, text: &[u8], from: usize, captures: &mut Captures) -> bool {
         match self {
             Self::Runs(first, runs) => {
-                let end = if first.is_empty() {
-                    Some(from)
-                } else {
-                    fit(first, text, from, captures)
-                };
+                let end =
+                    if first.is_empty() { Some(from) } else { fit(first, text, from, captures) };
                 end.and_then(|end| {
-                    runs.iter()
-                        .try_fold(end, |at, run| run.find(text, at, captures))
+                    runs.iter().try_fold(end, |at, run| run.find(text, at, captures))
                 })
                 .is_some()
             }
@@ -196,11 +178,7 @@ fn match_regex(
         return regex.is_match(&text[from..]);
     }
     regex.captures(&text[from..]).is_some_and(|found| {
-        let range = |group| {
-            found
-                .get(group)
-                .map_or(0..0, |it| from + it.start()..from + it.end())
-        };
+        let range = |group| found.get(group).map_or(0..0, |it| from + it.start()..from + it.end());
         captures.extend(groups.iter().map(|&(group, slot)| (slot, range(group))));
         true
     })
@@ -261,18 +239,13 @@ fn word_length(text: &[u8], next: &[u8]) -> Option<usize> {
     let longest = &text[..text.len().min(LONGEST_WORD)];
     // If `next` has a space, the first space in the text must be that one.
     if let Some(space) = next.iter().position(|&byte| byte == b' ') {
-        let end = memchr2(b' ', b'\n', longest)?
-            .checked_sub(space)
-            .filter(|&end| end > 0)?;
+        let end = memchr2(b' ', b'\n', longest)?.checked_sub(space).filter(|&end| end > 0)?;
         return text[end..].starts_with(next).then_some(end);
     }
     let mut end = 0;
-    while let Some(found) = memchr3(
-        b' ',
-        b'\n',
-        next.first().copied().unwrap_or(b' '),
-        &longest[end..],
-    ) {
+    while let Some(found) =
+        memchr3(b' ', b'\n', next.first().copied().unwrap_or(b' '), &longest[end..])
+    {
         end += found;
         if end > 0 && text[end..].starts_with(next) {
             return Some(end);

@@ -35,18 +35,10 @@ impl Literal {
         // Go's JSON also escapes the characters that matter in HTML.
         let mut parts =
             text.split(|byte| !matches!(byte, b' '..=b'~') || b"\"\\<>&".contains(byte));
-        let opening = parts
-            .clone()
-            .next()
-            .filter(|_| opens_message)
-            .map(|part| Self::Opening(part.to_vec()));
-        let literals = parts
-            .by_ref()
-            .map(|part| Self::Anywhere(part.to_vec()))
-            .chain(opening);
-        literals
-            .filter(|literal| !literal.text().is_empty())
-            .max_by_key(Self::strength)
+        let opening =
+            parts.clone().next().filter(|_| opens_message).map(|part| Self::Opening(part.to_vec()));
+        let literals = parts.by_ref().map(|part| Self::Anywhere(part.to_vec())).chain(opening);
+        literals.filter(|literal| !literal.text().is_empty()).max_by_key(Self::strength)
     }
 
     fn text(&self) -> &[u8] {
@@ -79,19 +71,14 @@ pub struct Start {
 impl Start {
     pub fn new(text: &[u8]) -> Self {
         let unused_bits = 8 * OPENING.saturating_sub(text.len()) as u32;
-        Self {
-            bytes: Self::of(text),
-            mask: u128::MAX.unbounded_shr(unused_bits),
-        }
+        Self { bytes: Self::of(text), mask: u128::MAX.unbounded_shr(unused_bits) }
     }
 
     #[inline]
     pub fn of(text: &[u8]) -> u128 {
         match text.first_chunk() {
             Some(bytes) => u128::from_le_bytes(*bytes),
-            None => text
-                .iter()
-                .rfold(0, |bytes, &byte| bytes << 8 | u128::from(byte)),
+            None => text.iter().rfold(0, |bytes, &byte| bytes << 8 | u128::from(byte)),
         }
     }
 
@@ -176,9 +163,8 @@ impl Sieve {
         }
         if let Some(&first) = opening.first() {
             let start = Start::of(opening);
-            let fitting = self.openings[usize::from(first)]
-                .iter()
-                .filter(|(it, _)| it.admits(start));
+            let fitting =
+                self.openings[usize::from(first)].iter().filter(|(it, _)| it.admits(start));
             fitting.for_each(|&(_, clause)| report(clause));
         }
         let is_listed = |gram: &[u8; GRAM]| self.filter[filter_index(u64::from_le_bytes(*gram))];
@@ -191,10 +177,7 @@ impl Sieve {
                 self.verify(text, 4 * index..4 * index + 4, &mut report);
             }
         }
-        if last_four
-            .iter()
-            .fold(false, |any, gram| any | is_listed(gram))
-        {
+        if last_four.iter().fold(false, |any, gram| any | is_listed(gram)) {
             self.verify(text, 4 * fours.len()..grams.len(), &mut report);
         }
         if let Some((automaton, clauses)) = &self.shorts {
@@ -208,9 +191,8 @@ impl Sieve {
     fn verify(&self, text: &[u8], grams: Range<usize>, report: &mut impl FnMut(usize)) {
         for (index, gram) in grams.clone().zip(&text.as_chunks::<GRAM>().0[grams]) {
             let gram = u64::from_le_bytes(*gram);
-            let Some(longs) = self.filter[filter_index(gram)]
-                .then(|| self.longs.get(&gram))
-                .flatten()
+            let Some(longs) =
+                self.filter[filter_index(gram)].then(|| self.longs.get(&gram)).flatten()
             else {
                 continue;
             };

@@ -122,9 +122,7 @@ impl<'de, T: Deserialize<'de>> Deserialize<'de> for Any<T> {
                 Vec::deserialize(SeqAccessDeserializer::new(items))
             }
         }
-        deserializer
-            .deserialize_any(OneOrMore(PhantomData))
-            .map(Self)
+        deserializer.deserialize_any(OneOrMore(PhantomData)).map(Self)
     }
 }
 
@@ -163,9 +161,7 @@ impl<'de> Deserialize<'de> for Pattern {
                 Ok(Pattern::Text(text.to_owned()))
             }
             fn visit_map<A: MapAccess<'de>>(self, map: A) -> Result<Pattern, A::Error> {
-                Ok(Pattern::Regex(
-                    Regex::deserialize(MapAccessDeserializer::new(map))?.regex,
-                ))
+                Ok(Pattern::Regex(Regex::deserialize(MapAccessDeserializer::new(map))?.regex))
             }
         }
         deserializer.deserialize_any(TextOrRegex)

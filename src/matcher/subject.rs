@@ -51,14 +51,10 @@ pub struct Names(Vec<String>);
 
 impl Names {
     fn slot(&mut self, name: &str) -> Slot {
-        let slot = self
-            .0
-            .iter()
-            .position(|known| known == name)
-            .unwrap_or_else(|| {
-                self.0.push(name.to_owned());
-                self.0.len() - 1
-            });
+        let slot = self.0.iter().position(|known| known == name).unwrap_or_else(|| {
+            self.0.push(name.to_owned());
+            self.0.len() - 1
+        });
         slot as Slot
     }
 
@@ -69,9 +65,9 @@ impl Names {
     pub fn capture(&mut self, name: &str) -> Result<Slot, String> {
         match self.subject(name) {
             Ok(Subject::Capture(slot)) => Ok(slot),
-            Ok(_) => Err(format!(
-                "<{name}> is a part of every record; give the capture another name"
-            )),
+            Ok(_) => {
+                Err(format!("<{name}> is a part of every record; give the capture another name"))
+            }
             Err(_) => Err(format!(
                 "<{name}> is not a capture's name: use letters, digits and _, or write \\< for the character"
             )),
@@ -84,9 +80,7 @@ impl Names {
         } else if let Some(field) = name.strip_prefix("field.") {
             Ok(Subject::Field(self.slot(field)))
         } else if !name.is_empty()
-            && name
-                .chars()
-                .all(|letter| letter.is_ascii_alphanumeric() || letter == '_')
+            && name.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '_')
         {
             Ok(Subject::Capture(self.slot(name)))
         } else {
@@ -142,12 +136,7 @@ impl View<'_> {
                 .iter()
                 .rfind(|(set, _)| *set == slot)
                 .map(|(_, range)| range.clone()),
-            _ => match self
-                .scratch
-                .known
-                .iter()
-                .find(|(known, _)| *known == subject)
-            {
+            _ => match self.scratch.known.iter().find(|(known, _)| *known == subject) {
                 Some((_, range)) => range.clone(),
                 None => self.work_out(subject),
             },
@@ -176,12 +165,7 @@ impl View<'_> {
 
     fn parse_trace(&mut self, wanted: Subject) -> Option<Range<usize>> {
         let message = self.locate(Subject::Message)?;
-        let Scratch {
-            text,
-            known,
-            trace_parts,
-            ..
-        } = self.scratch;
+        let Scratch { text, known, trace_parts, .. } = self.scratch;
         let trace = Trace::parse(&text[message], self.record)?;
         for (part, value) in [
             (TracePart::Operation, trace.operation),

@@ -12,9 +12,7 @@ fn captures(pattern: &str, text: &str) -> Option<String> {
     let mut names = Names::default();
     let pattern = Pattern::compile(&spec::Pattern::Text(pattern.to_owned()), &mut names).unwrap();
     let mut found = Vec::new();
-    pattern
-        .matches(text.as_bytes(), 0, &mut found)
-        .then_some(())?;
+    pattern.matches(text.as_bytes(), 0, &mut found).then_some(())?;
     let mut found: Vec<_> = found
         .into_iter()
         .map(|(slot, range)| format!("{}={}", names.name(slot), &text[range]))
@@ -33,23 +31,11 @@ fn patterns_match_from_the_start_and_cut_out_captures() {
         ("lease <name>", "lease a/b\nmore", Some("name=a/b")),
         ("lease <name>", "lease ", None),
         ("lease <name>: ", "lease two words: x", None),
-        (
-            "*dial <to>: refused",
-            "dial a: timeout; dial [::1]:2: refused",
-            Some("to=[::1]:2"),
-        ),
-        (
-            "<who*> said <what*>",
-            "a b said c said d",
-            Some("what=c said d who=a b"),
-        ),
+        ("*dial <to>: refused", "dial a: timeout; dial [::1]:2: refused", Some("to=[::1]:2")),
+        ("<who*> said <what*>", "a b said c said d", Some("what=c said d who=a b")),
         ("<_> \\<nil> \\* \\$", "x <nil> * $", Some("")),
     ] {
-        assert_eq!(
-            captures(pattern, text).as_deref(),
-            expected,
-            "{pattern} on {text}"
-        );
+        assert_eq!(captures(pattern, text).as_deref(), expected, "{pattern} on {text}");
     }
 }
 
@@ -96,35 +82,20 @@ fn verdicts(
         };
         verdicts.extend(matcher.verdict().events().map(describe));
     };
-    let mut output = Output {
-        sink: &mut sink,
-        limit: 8192,
-        tally: Tally::default(),
-    };
-    pieces.into_iter().for_each(|bytes| {
-        decoder.feed(
-            &Block {
-                file: 0,
-                starts_file: false,
-                bytes,
-            },
-            &mut output,
-        )
-    });
+    let mut output = Output { sink: &mut sink, limit: 8192, tally: Tally::default() };
+    pieces
+        .into_iter()
+        .for_each(|bytes| decoder.feed(&Block { file: 0, starts_file: false, bytes }, &mut output));
     decoder.finish(&mut output);
     verdicts
 }
 
 #[test]
 fn the_sieve_agrees_with_trying_every_rule_wherever_blocks_are_cut() {
-    let logs = glob::glob(concat!(
-        env!("CARGO_MANIFEST_DIR"),
-        "/tests/recordings/*/pods/*/*/*.log"
-    ))
-    .unwrap();
-    let corpus: Vec<u8> = logs
-        .flat_map(|path| fs::read(path.unwrap()).unwrap())
-        .collect();
+    let logs =
+        glob::glob(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/recordings/*/pods/*/*/*.log"))
+            .unwrap();
+    let corpus: Vec<u8> = logs.flat_map(|path| fs::read(path.unwrap()).unwrap()).collect();
     let lines: Vec<_> = corpus.split_inclusive(|&byte| byte == b'\n').collect();
     let directory = tempfile::tempdir().unwrap();
     let mut matchers = [matcher(&directory, ""), matcher(&directory, VARIED_RULES)];
@@ -133,10 +104,7 @@ fn the_sieve_agrees_with_trying_every_rule_wherever_blocks_are_cut() {
         let mut random = fastrand::Rng::with_seed(seed);
         let mut text = Vec::new();
         for _ in 0..20 {
-            let (run, is_bare) = (
-                &lines[random.usize(..lines.len() - 12)..][..12],
-                random.bool(),
-            );
+            let (run, is_bare) = (&lines[random.usize(..lines.len() - 12)..][..12], random.bool());
             for line in run {
                 let mut line = line
                     .splitn(if is_bare { 4 } else { 1 }, |&byte| byte == b' ')
@@ -178,9 +146,6 @@ fn no_built_in_rule_has_to_be_tried_on_every_record() {
     let ruleset = Config::load(None).unwrap().ruleset().unwrap();
     for (_, condition) in &ruleset.clauses[..ruleset.first_echo_clause] {
         let literals = condition.literals().unwrap();
-        assert!(
-            literals.iter().all(|literal| literal.is_cheap()),
-            "{literals:?}"
-        );
+        assert!(literals.iter().all(|literal| literal.is_cheap()), "{literals:?}");
     }
 }

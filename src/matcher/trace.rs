@@ -62,9 +62,8 @@ impl<'a> Trace<'a> {
         let (header, total) = last_parenthesis(header.strip_suffix(b":")?)?;
         let duration = total.strip_prefix(b"total time: ")?;
         let half = duration::seconds(duration)? / 2.0;
-        let fields = last_parenthesis(header)
-            .map_or(header, |(fields, _started)| fields)
-            .trim_ascii_start();
+        let fields =
+            last_parenthesis(header).map_or(header, |(fields, _started)| fields).trim_ascii_start();
         let mut waited_on = WaitedOn::of(operation, operation);
         for (name, duration) in lines.filter_map(step) {
             let candidate = WaitedOn::of(name, operation);
@@ -75,13 +74,7 @@ impl<'a> Trace<'a> {
             }
         }
         let waited_on = ["other", "storage", "etcd", "webhook"][waited_on as usize];
-        let mut trace = Self {
-            operation,
-            waited_on,
-            duration,
-            fields,
-            ..Self::default()
-        };
+        let mut trace = Self { operation, waited_on, duration, fields, ..Self::default() };
         trace.resource = trace.find_resource().unwrap_or_default();
         Some(trace)
     }
@@ -89,10 +82,8 @@ impl<'a> Trace<'a> {
     fn find_resource(&self) -> Option<&'a [u8]> {
         // The client chooses `accept`, which comes first, and `user-agent`, which comes last.
         let trusted = &self.fields[..USER_AGENT.find(self.fields).unwrap_or(self.fields.len())];
-        let named = RESOURCE
-            .find_iter(trusted)
-            .filter(|&at| at == 0 || trusted[at - 1] == b',')
-            .last();
+        let named =
+            RESOURCE.find_iter(trusted).filter(|&at| at == 0 || trusted[at - 1] == b',').last();
         let resource = match named.map(|at| &trusted[at + RESOURCE.needle().len()..]) {
             // Webhook spans have `resource:apps/v1, Resource=deployments`.
             Some(value) => value[memchr(b',', value).unwrap_or(0)..]
@@ -104,9 +95,7 @@ impl<'a> Trace<'a> {
                 .or_else(|| resource_in_key(self.field("key")?))?,
         };
         // Spans add the group, as in `leases.coordination.k8s.io`, and requests do not.
-        resource
-            .split(|byte| !byte.is_ascii_alphanumeric() && *byte != b'-')
-            .next()
+        resource.split(|byte| !byte.is_ascii_alphanumeric() && *byte != b'-').next()
     }
 
     fn etcd(message: &'a [u8], record: &Record<'a>) -> Option<Self> {
@@ -122,9 +111,8 @@ impl<'a> Trace<'a> {
                 duration::seconds(last_parenthesis(step.raw)?.1.strip_prefix(b"duration: ")?)?,
             ))
         });
-        let slowest_step = timed
-            .max_by(|one, other| one.1.total_cmp(&other.1))
-            .map_or(&[][..], |(name, _)| name);
+        let slowest_step =
+            timed.max_by(|one, other| one.1.total_cmp(&other.1)).map_or(&[][..], |(name, _)| name);
         Some(Self {
             operation,
             slowest_step,
@@ -160,35 +148,26 @@ impl WaitedOn {
 /// What follows each `Trace[<id>]:`. Going by that and not by newlines also reads a collapsed log.
 fn lines_of(message: &[u8]) -> Option<impl Iterator<Item = &[u8]>> {
     let marker = message.get(..memchr(b']', message)? + 2)?;
-    let starts = TRACE_LINE
-        .find_iter(message)
-        .skip(1)
-        .filter(move |&at| message[at..].starts_with(marker));
+    let starts =
+        TRACE_LINE.find_iter(message).skip(1).filter(move |&at| message[at..].starts_with(marker));
     let mut start = 0;
     Some(starts.chain([message.len()]).map(move |end| {
         let line = message.get(start + marker.len()..end).unwrap_or_default();
         start = end;
-        line[..memchr(b'\n', line)
-            .filter(|_| end == message.len())
-            .unwrap_or(line.len())]
+        line[..memchr(b'\n', line).filter(|_| end == message.len()).unwrap_or(line.len())]
             .trim_ascii()
     }))
 }
 
 /// A step's or a nested span's name and duration.
 fn step(line: &[u8]) -> Option<(&[u8], &[u8])> {
-    let Some((name, rest)) = line
-        .strip_prefix(b"---")
-        .or_else(|| line.strip_prefix(b"["))
-        .and_then(quoted_name)
+    let Some((name, rest)) =
+        line.strip_prefix(b"---").or_else(|| line.strip_prefix(b"[")).and_then(quoted_name)
     else {
         // Before 1.19: `[<since the start>] [<this step>] name`.
         let mut ends = memchr_iter(b']', line);
         let (first, second) = (ends.next()?, ends.next()?);
-        return Some((
-            line[second + 1..].trim_ascii(),
-            line.get(first + 3..second)?,
-        ));
+        return Some((line[second + 1..].trim_ascii(), line.get(first + 3..second)?));
     };
     let (timed, _) = last_parenthesis(&rest[..=memrchr(b')', rest)?])?;
     Some((name, &timed[memrchr(b' ', timed)? + 1..]))
@@ -234,12 +213,8 @@ fn resource_in_key(key: &[u8]) -> Option<&[u8]> {
         key.strip_prefix(prefix)
             .is_some_and(|rest: &[u8]| matches!(rest.first(), None | Some(b'/')))
     };
-    let current = renamed
-        .into_iter()
-        .find(|(prefix, _)| is_under(*prefix))
-        .map(|(_, name)| name);
+    let current = renamed.into_iter().find(|(prefix, _)| is_under(*prefix)).map(|(_, name)| name);
     current.or_else(|| {
-        key.split(|&byte| byte == b'/')
-            .find(|part| !part.is_empty() && !part.contains(&b'.'))
+        key.split(|&byte| byte == b'/').find(|part| !part.is_empty() && !part.contains(&b'.'))
     })
 }

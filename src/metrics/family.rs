@@ -66,10 +66,7 @@ impl Series {
 
     #[inline]
     fn fill(&mut self, value: f64, times: u64, bounds: &[f64]) {
-        if let Some(bucket) = self
-            .buckets
-            .get_mut(bounds.partition_point(|&bound| bound < value))
-        {
+        if let Some(bucket) = self.buckets.get_mut(bounds.partition_point(|&bound| bound < value)) {
             *bucket += times;
         }
     }
@@ -78,15 +75,10 @@ impl Series {
 impl Family {
     /// Each series with its component and then its labels' values, in that order.
     pub fn sorted(&self) -> impl Iterator<Item = (impl Iterator<Item = &str> + Clone, &Series)> {
-        let mut series: Vec<_> = self
-            .series
-            .iter()
-            .map(|(key, series)| (&*key.0, series))
-            .collect();
+        let mut series: Vec<_> =
+            self.series.iter().map(|(key, series)| (&*key.0, series)).collect();
         series.sort_unstable_by_key(|&(key, _)| key);
-        series
-            .into_iter()
-            .map(|(key, series)| (key.split(SEPARATOR), series))
+        series.into_iter().map(|(key, series)| (key.split(SEPARATOR), series))
     }
 
     /// The number of events in all its series.
@@ -96,11 +88,7 @@ impl Family {
 
     /// The lines that one of its series takes on the page.
     pub(super) fn series_size(&self) -> usize {
-        if self.bounds.is_empty() {
-            1
-        } else {
-            self.bounds.len() + 3
-        }
+        if self.bounds.is_empty() { 1 } else { self.bounds.len() + 3 }
     }
 
     pub(super) fn size(&self) -> usize {
@@ -109,24 +97,12 @@ impl Family {
 
     /// Carries the counts over to a definition with other labels or buckets.
     pub(super) fn fitted_to(self, metric: &Metric) -> Self {
-        let labels = metric
-            .labels
-            .iter()
-            .map(|label| label.name.clone())
-            .collect();
+        let labels = metric.labels.iter().map(|label| label.name.clone()).collect();
         let (name, bounds) = (metric.name.clone(), metric.buckets.clone());
-        let mut fitted = Self {
-            name,
-            labels,
-            bounds,
-            last_event: self.last_event,
-            series: HashMap::default(),
-        };
+        let mut fitted =
+            Self { name, labels, bounds, last_event: self.last_event, series: HashMap::default() };
         if (&fitted.labels, &fitted.bounds) == (&self.labels, &self.bounds) {
-            return Self {
-                series: self.series,
-                ..fitted
-            };
+            return Self { series: self.series, ..fitted };
         }
         for (key, old) in self.series {
             let values: Vec<_> = key.0.split(SEPARATOR).collect();
@@ -138,12 +114,7 @@ impl Family {
             };
             let values: Vec<_> = [values[0]]
                 .into_iter()
-                .chain(
-                    fitted
-                        .labels
-                        .iter()
-                        .map(|name| value_of(name).unwrap_or("")),
-                )
+                .chain(fitted.labels.iter().map(|name| value_of(name).unwrap_or("")))
                 .collect();
             let empty = Series {
                 buckets: vec![0; fitted.bounds.len()].into(),

@@ -86,19 +86,13 @@ impl Counter {
 }
 
 pub(super) fn counters() -> [Metric; 3] {
-    let cause = Label {
-        name: "cause".to_owned(),
-        values: CAUSES.map(str::to_owned).into(),
-    };
-    [
-        (READ_LINES, vec![]),
-        (READ_BYTES, vec![]),
-        (INPUT_PROBLEMS, vec![cause]),
-    ]
-    .map(|(description, labels)| Metric {
-        name: description.name.to_owned(),
-        help: description.help.to_owned(),
-        labels,
-        buckets: Vec::new(),
-    })
+    let cause = Label { name: "cause".to_owned(), values: CAUSES.map(str::to_owned).into() };
+    [(READ_LINES, vec![]), (READ_BYTES, vec![]), (INPUT_PROBLEMS, vec![cause])].map(
+        |(description, labels)| Metric {
+            name: description.name.to_owned(),
+            help: description.help.to_owned(),
+            labels,
+            buckets: Vec::new(),
+        },
+    )
 }

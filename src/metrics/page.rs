@@ -80,10 +80,8 @@ impl Registry {
 
 impl Collector for Page {
     fn encode(&self, mut encoder: DescriptorEncoder) -> fmt::Result {
-        for (metric, family) in self
-            .registry
-            .families()
-            .filter(|(_, family)| !family.series.is_empty())
+        for (metric, family) in
+            self.registry.families().filter(|(_, family)| !family.series.is_empty())
         {
             self.encode_family(metric, family, &mut encoder)?;
         }
@@ -111,19 +109,11 @@ impl Page {
         family: &Family,
         encoder: &mut DescriptorEncoder,
     ) -> fmt::Result {
-        let kind = if metric.is_histogram() {
-            MetricType::Histogram
-        } else {
-            MetricType::Counter
-        };
+        let kind = if metric.is_histogram() { MetricType::Histogram } else { MetricType::Counter };
         let mut encoder = encoder.encode_descriptor(metric.family(), &metric.help, None, kind)?;
         let (zero, mut buckets) = (Series::default(), Vec::new());
         for (values, series) in family.sorted() {
-            let series = if series.born > self.newest_revealed {
-                &zero
-            } else {
-                series
-            };
+            let series = if series.born > self.newest_revealed { &zero } else { series };
             let labels = Labels { metric, values };
             let mut sample = encoder.encode_family(&labels)?;
             if metric.is_histogram() {
@@ -154,9 +144,7 @@ impl<'a, V: Iterator<Item = &'a str> + Clone> EncodeLabelSet for Labels<'a, V> {
             .into_iter()
             .chain(self.metric.labels.iter().map(|label| label.name.as_str()));
         // To Prometheus an empty label is no label.
-        let mut labels = names
-            .zip(self.values.clone())
-            .filter(|(_, value)| !value.is_empty());
+        let mut labels = names.zip(self.values.clone()).filter(|(_, value)| !value.is_empty());
         labels.try_for_each(|label| label.encode(encoder.encode_label()))
     }
 }

@@ -46,18 +46,10 @@ impl Registry {
                 .iter()
                 .position(|family| family.name == metric.name)
                 .map(|at| saved.swap_remove(at));
-            counts
-                .families
-                .push(family.unwrap_or_default().fitted_to(metric));
+            counts.families.push(family.unwrap_or_default().fitted_to(metric));
         }
         counts.families.append(&mut saved);
-        Self {
-            metrics,
-            first_own,
-            counts,
-            limit,
-            ..Self::default()
-        }
+        Self { metrics, first_own, counts, limit, ..Self::default() }
     }
 
     pub fn counts(&self) -> &Counts {
@@ -90,10 +82,7 @@ impl Registry {
                 |keys, label| {
                     keys.iter()
                         .flat_map(|key| {
-                            label
-                                .values
-                                .iter()
-                                .map(move |value| format!("{key}{SEPARATOR}{value}"))
+                            label.values.iter().map(move |value| format!("{key}{SEPARATOR}{value}"))
                         })
                         .collect()
                 },
@@ -123,9 +112,8 @@ impl Registry {
         self.follow(component);
         let (index, label) = counter.address();
         fill_key(&mut self.key, component, label.map(str::as_bytes));
-        if let Some(series) = self.counts.families[self.first_own + index]
-            .series
-            .get_mut(&self.key[..])
+        if let Some(series) =
+            self.counts.families[self.first_own + index].series.get_mut(&self.key[..])
         {
             series.count += amount;
         }
@@ -139,10 +127,7 @@ impl Registry {
             problem.inspect(|&problem| self.add(component, Counter::Problem(problem), 1));
             key.extend([SEPARATOR].into_iter().chain(value.chars()));
         }
-        let (family, metric) = (
-            &self.counts.families[event.metric],
-            &self.metrics[event.metric],
-        );
+        let (family, metric) = (&self.counts.families[event.metric], &self.metrics[event.metric]);
         // No metric takes more than it leaves, so a flood in one keeps room for the others.
         let has_room = family.size() + self.used() + 2 * family.series_size() <= self.limit;
         if has_room || family.series.contains_key(key.as_bytes()) {
@@ -152,16 +137,10 @@ impl Registry {
         for (value, label) in key.split(SEPARATOR).skip(1).zip(&metric.labels) {
             let is_known = value.is_empty() || label.values.iter().any(|known| known == value);
             folded.extend(
-                [SEPARATOR]
-                    .into_iter()
-                    .chain(if is_known { value } else { OVERFLOW }.chars()),
+                [SEPARATOR].into_iter().chain(if is_known { value } else { OVERFLOW }.chars()),
             );
         }
-        self.add(
-            component,
-            Counter::Problem(Problem::SeriesOverflow),
-            u64::from(folded != key),
-        );
+        self.add(component, Counter::Problem(Problem::SeriesOverflow), u64::from(folded != key));
         folded
     }
 
@@ -169,55 +148,36 @@ impl Registry {
     fn count_in_new_series(&mut self, component: &str, event: &Event) {
         let key = self.key_of(component, event);
         let (bounds, now) = (self.metrics[event.metric].buckets.clone(), self.now);
-        self.series(event.metric, key)
-            .observe(event.value, &bounds, now);
+        self.series(event.metric, key).observe(event.value, &bounds, now);
     }
 
     fn series(&mut self, metric: usize, key: String) -> &mut Series {
         let Counts { families, births } = &mut self.counts;
-        families[metric]
-            .series
-            .entry(Key(key.into()))
-            .or_insert_with(|| {
-                *births += 1;
-                let buckets = vec![0; self.metrics[metric].buckets.len()].into();
-                Series {
-                    buckets,
-                    born: *births,
-                    touched: self.now,
-                    ..Series::default()
-                }
-            })
+        families[metric].series.entry(Key(key.into())).or_insert_with(|| {
+            *births += 1;
+            let buckets = vec![0; self.metrics[metric].buckets.len()].into();
+            Series { buckets, born: *births, touched: self.now, ..Series::default() }
+        })
     }
 
     /// Drops series that have not risen for days, if room is getting short or their metric is gone.
     pub fn drop_idle_series(&mut self) {
         let is_fresh = |series: &Series| self.now - series.touched < IDLE_SECONDS;
         let is_crowded = self.used() > self.limit / 3;
-        for (family, metric) in self
-            .counts
-            .families
-            .iter_mut()
-            .zip(&self.metrics)
-            .filter(|_| is_crowded)
+        for (family, metric) in
+            self.counts.families.iter_mut().zip(&self.metrics).filter(|_| is_crowded)
         {
             if metric.labels.iter().any(|label| label.values.is_empty()) {
                 family.series.retain(|_, series| is_fresh(series));
             }
         }
         let is_stale = |family: &mut Family| !family.series.values().any(is_fresh);
-        self.counts
-            .families
-            .extract_if(self.metrics.len().., is_stale)
-            .for_each(drop);
+        self.counts.families.extract_if(self.metrics.len().., is_stale).for_each(drop);
     }
 
     /// The lines of the page that rules fill.
     fn used(&self) -> usize {
-        self.counts.families[..self.first_own]
-            .iter()
-            .map(Family::size)
-            .sum()
+        self.counts.families[..self.first_own].iter().map(Family::size).sum()
     }
 }
 

@@ -15,24 +15,15 @@ fn pipeline(rules: &str, counts: Counts) -> Pipeline {
     let document: spec::Document = serde_yaml::from_str(rules).unwrap();
     Pipeline::new(
         Ruleset::compile(&[document], &[]).unwrap(),
-        Limits {
-            series: 100,
-            ..Limits::default()
-        },
+        Limits { series: 100, ..Limits::default() },
         counts,
     )
 }
 
 fn feed(pipeline: &mut Pipeline, text: impl AsRef<[u8]>) -> String {
-    let block = Block {
-        file: 0,
-        starts_file: true,
-        bytes: text.as_ref(),
-    };
+    let block = Block { file: 0, starts_file: true, bytes: text.as_ref() };
     pipeline.handle("c", &mut Stream::default(), Notice::Block(block), |_| {});
-    pipeline
-        .registry
-        .page(Format::Classic, Vec::new(), u64::MAX)
+    pipeline.registry.page(Format::Classic, Vec::new(), u64::MAX)
 }
 
 fn flood() -> String {
@@ -42,19 +33,13 @@ fn flood() -> String {
 #[track_caller]
 fn assert_has(page: &str, lines: &[&str]) {
     for line in lines {
-        assert!(
-            page.lines().any(|have| have == *line),
-            "no {line} in\n{page}"
-        );
+        assert!(page.lines().any(|have| have == *line), "no {line} in\n{page}");
     }
 }
 
 #[test]
 fn a_flood_of_labels_overflows_and_leaves_room_for_other_metrics() {
-    let page = feed(
-        &mut pipeline(TWO_COUNTERS, Counts::default()),
-        flood() + "a 0\nb new\n",
-    );
+    let page = feed(&mut pipeline(TWO_COUNTERS, Counts::default()), flood() + "a 0\nb new\n");
     let expected = [
         r#"a_total{component="c",kind="known",name="0"} 2"#,
         r#"a_total{component="c",kind="known",name="overflow"} 950"#,
@@ -74,10 +59,7 @@ fn idle_series_make_room_and_their_counts_go_nowhere() {
     pipeline.registry.now += 2 * 86_400;
     pipeline.registry.drop_idle_series();
     let page = feed(&mut pipeline, "a fresh\n");
-    let series: Vec<_> = page
-        .lines()
-        .filter(|line| line.starts_with("a_total"))
-        .collect();
+    let series: Vec<_> = page.lines().filter(|line| line.starts_with("a_total")).collect();
     assert_eq!(
         series,
         [
@@ -89,11 +71,7 @@ fn idle_series_make_room_and_their_counts_go_nowhere() {
 
 #[test]
 fn any_bytes_make_a_valid_label() {
-    let text = [
-        b"b \"}\\\xff\t\x1b\n",
-        format!("b {}\n", "é".repeat(500)).as_bytes(),
-    ]
-    .concat();
+    let text = [b"b \"}\\\xff\t\x1b\n", format!("b {}\n", "é".repeat(500)).as_bytes()].concat();
     let page = feed(&mut pipeline(TWO_COUNTERS, Counts::default()), text);
     let expected = [
         "b_total{component=\"c\",name=\"\\\"}\\\\\u{fffd}\u{fffd}\u{fffd}\"} 1",
@@ -124,10 +102,8 @@ rules: [{{name: h, metric: h, match: {{message: '<x> <took>'}}, labels: {values}
     );
     let mut without = pipeline(TWO_COUNTERS, before.registry.take_counts());
     assert!(!feed(&mut without, "\n").contains("h_count"));
-    let page = feed(
-        &mut pipeline(&histogram("{}", "[2, 10]"), without.registry.take_counts()),
-        "\n",
-    );
+    let page =
+        feed(&mut pipeline(&histogram("{}", "[2, 10]"), without.registry.take_counts()), "\n");
     assert_has(
         &page,
         &[

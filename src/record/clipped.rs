@@ -39,8 +39,7 @@ impl Clipped {
     pub fn clip(&mut self, output: &mut Output) -> &[u8] {
         if self.bytes.len() > output.limit {
             let tail = output.limit / 4;
-            self.bytes
-                .drain(output.limit - tail..self.bytes.len() - tail);
+            self.bytes.drain(output.limit - tail..self.bytes.len() - tail);
             output.tally.cut += u64::from(!self.was_cut);
             self.was_cut = true;
         }

@@ -31,18 +31,12 @@ pub struct Clock {
 
 impl Clock {
     pub fn not_after(latest: Timestamp) -> Self {
-        Self {
-            latest: latest.as_millisecond(),
-            ..Self::default()
-        }
+        Self { latest: latest.as_millisecond(), ..Self::default() }
     }
 
     /// For a log that starts within half a year of this time, in milliseconds since the epoch.
     pub fn near(millis: i64) -> Self {
-        Self {
-            previous: Some(millis),
-            ..Self::default()
-        }
+        Self { previous: Some(millis), ..Self::default() }
     }
 
     pub fn set_latest(&mut self, latest: Timestamp) {
@@ -51,9 +45,7 @@ impl Clock {
 
     #[inline]
     pub fn time(&mut self, record: &Record) -> Option<Time> {
-        let time = self
-            .dated(record.origin.stamp)
-            .or_else(|| self.own_time(record))?;
+        let time = self.dated(record.origin.stamp).or_else(|| self.own_time(record))?;
         self.previous = Some(time.millis);
         Some(time)
     }
@@ -92,11 +84,7 @@ impl Clock {
             _ => None,
         };
         let millis = self.minute.1 + millis - offset.unwrap_or(0) * 60_000;
-        Some(Time {
-            millis,
-            assumed_year: false,
-            assumed_zone: offset.is_none(),
-        })
+        Some(Time { millis, assumed_year: false, assumed_zone: offset.is_none() })
     }
 
     /// `MMDD hh:mm:ss.fraction`
@@ -108,9 +96,7 @@ impl Clock {
             let (month, day) = (number(&minute[..2])?, number(&minute[2..4])?);
             let around = self.previous.unwrap_or(self.latest);
             let year = i64::from(
-                Offset::UTC
-                    .to_datetime(Timestamp::from_millisecond(around).ok()?)
-                    .year(),
+                Offset::UTC.to_datetime(Timestamp::from_millisecond(around).ok()?).year(),
             );
             // Four years back reaches a 29 February; a day ahead allows for any zone.
             let days = (year - 4..=year + 1).filter_map(|year| midnight(year, month, day));
@@ -131,25 +117,14 @@ impl Clock {
 #[inline]
 fn number(digits: &[u8]) -> Option<i64> {
     digits.iter().try_fold(0, |sum, digit| {
-        digit
-            .is_ascii_digit()
-            .then(|| sum * 10 + i64::from(digit - b'0'))
+        digit.is_ascii_digit().then(|| sum * 10 + i64::from(digit - b'0'))
     })
 }
 
 fn midnight(year: i64, month: i64, day: i64) -> Option<i64> {
-    let date = Date::new(
-        year.try_into().ok()?,
-        month.try_into().ok()?,
-        day.try_into().ok()?,
-    )
-    .ok()?;
-    Some(
-        Offset::UTC
-            .to_timestamp(date.at(0, 0, 0, 0))
-            .ok()?
-            .as_millisecond(),
-    )
+    let date =
+        Date::new(year.try_into().ok()?, month.try_into().ok()?, day.try_into().ok()?).ok()?;
+    Some(Offset::UTC.to_timestamp(date.at(0, 0, 0, 0)).ok()?.as_millisecond())
 }
 
 /// `hh:mm` or `hhmm`
@@ -163,35 +138,17 @@ fn clock_minutes(text: &[u8]) -> Option<i64> {
 fn seconds(text: &[u8]) -> Option<(i64, &[u8])> {
     let (whole, rest) = text.strip_prefix(b":")?.split_at_checked(2)?;
     let fraction = rest.strip_prefix(b".").unwrap_or(&[]);
-    let digits = fraction
-        .iter()
-        .take_while(|digit| digit.is_ascii_digit())
-        .count();
+    let digits = fraction.iter().take_while(|digit| digit.is_ascii_digit()).count();
     let kept = digits.min(3);
     let millis = number(whole)? * 1000 + number(&fraction[..kept])? * [0, 100, 10, 1][kept];
-    Some((
-        millis,
-        if digits == 0 {
-            rest
-        } else {
-            &fraction[digits..]
-        },
-    ))
+    Some((millis, if digits == 0 { rest } else { &fraction[digits..] }))
 }
 
 /// klog's JSON counts milliseconds; zap's default counts seconds.
 fn epoch(stamp: &[u8]) -> Option<Time> {
     const SECONDS_UNTIL_YEAR_5000: f64 = 1e11;
     let count: f64 = str::from_utf8(stamp).ok()?.parse().ok()?;
-    let millis = if count < SECONDS_UNTIL_YEAR_5000 {
-        count * 1000.0
-    } else {
-        count
-    } as i64;
+    let millis = if count < SECONDS_UNTIL_YEAR_5000 { count * 1000.0 } else { count } as i64;
     Timestamp::from_millisecond(millis).ok()?;
-    Some(Time {
-        millis,
-        assumed_year: false,
-        assumed_zone: false,
-    })
+    Some(Time { millis, assumed_year: false, assumed_zone: false })
 }

@@ -64,11 +64,7 @@ impl Decoder {
     fn feed_piece(&mut self, file: FileId, mut bytes: &[u8], output: &mut Output) {
         if let Some(mut fragment) = self.take_fragment(file) {
             let newline = memchr(b'\n', bytes);
-            self.extend(
-                &mut fragment,
-                &bytes[..newline.unwrap_or(bytes.len())],
-                output,
-            );
+            self.extend(&mut fragment, &bytes[..newline.unwrap_or(bytes.len())], output);
             let Some(newline) = newline else {
                 return self.fragments.push(fragment);
             };
@@ -78,16 +74,12 @@ impl Decoder {
         let (mut start, before) = (0, self.lines);
         for newline in memchr_iter(b'\n', bytes) {
             self.lines += 1;
-            self.unwrapper
-                .line(&bytes[start..newline], self.lines, output);
+            self.unwrapper.line(&bytes[start..newline], self.lines, output);
             start = newline + 1;
         }
         output.tally.lines += self.lines - before;
         if start < bytes.len() {
-            let mut fragment = Fragment {
-                file,
-                ..Fragment::default()
-            };
+            let mut fragment = Fragment { file, ..Fragment::default() };
             self.extend(&mut fragment, &bytes[start..], output);
             self.fragments.push(fragment);
         }
@@ -134,10 +126,7 @@ impl Decoder {
     }
 
     fn take_fragment(&mut self, file: FileId) -> Option<Fragment> {
-        let at = self
-            .fragments
-            .iter()
-            .position(|fragment| fragment.file == file)?;
+        let at = self.fragments.iter().position(|fragment| fragment.file == file)?;
         Some(self.fragments.remove(at))
     }
 
@@ -174,8 +163,7 @@ impl Decoder {
         self.lines += 1;
         output.tally.lines += 1;
         self.unwrapper.joiner.preview = fragment.preview;
-        self.unwrapper
-            .line(fragment.text.clip(output), self.lines, output);
+        self.unwrapper.line(fragment.text.clip(output), self.lines, output);
         self.unwrapper.joiner.preview = None;
     }
 
@@ -193,11 +181,7 @@ impl Decoder {
                 continued: record.origin.line <= self.lines,
             });
         };
-        let mut aside = Output {
-            sink: &mut sink,
-            limit: output.limit,
-            tally: output.tally,
-        };
+        let mut aside = Output { sink: &mut sink, limit: output.limit, tally: output.tally };
         copy.line(text, self.lines + 1, &mut aside);
         copy.joiner.show_all(&mut aside);
         fragment.was_shown = true;

@@ -22,10 +22,7 @@ enum Quoting {
 
 impl<'a> From<&'a [u8]> for Text<'a> {
     fn from(raw: &'a [u8]) -> Self {
-        Self {
-            raw,
-            quoting: Quoting::None,
-        }
+        Self { raw, quoting: Quoting::None }
     }
 }
 
@@ -114,8 +111,7 @@ impl<'a> Fields<'a> {
     }
 
     pub fn get(mut self, name: &str) -> Option<Text<'a>> {
-        self.find(|(key, _)| *key == name.as_bytes())
-            .map(|(_, value)| value)
+        self.find(|(key, _)| *key == name.as_bytes()).map(|(_, value)| value)
     }
 
     pub fn rest(&self) -> &'a [u8] {
@@ -133,9 +129,7 @@ impl<'a> Fields<'a> {
         let rest = self.rest.trim_ascii_start();
         let (key, rest) = match self.syntax {
             Syntax::Pairs => {
-                let end = rest
-                    .iter()
-                    .position(|byte| matches!(byte, b'=' | b'"' | b'\n'))?;
+                let end = rest.iter().position(|byte| matches!(byte, b'=' | b'"' | b'\n'))?;
                 (&rest[..end], rest[end..].strip_prefix(b"=")?)
             }
             Syntax::Json => {
@@ -143,12 +137,7 @@ impl<'a> Fields<'a> {
                     return None;
                 };
                 let (key, rest) = string(rest.trim_ascii_start().strip_prefix(b"\"")?);
-                (
-                    key.raw,
-                    rest.trim_ascii_start()
-                        .strip_prefix(b":")?
-                        .trim_ascii_start(),
-                )
+                (key.raw, rest.trim_ascii_start().strip_prefix(b":")?.trim_ascii_start())
             }
         };
         self.rest = rest;
@@ -198,13 +187,7 @@ fn string(text: &[u8]) -> (Text<'_>, &[u8]) {
     while let Some(found) = text.get(from..).and_then(quote_or_backslash) {
         let at = from + found;
         if text[at] == b'"' {
-            return (
-                Text {
-                    raw: &text[..at],
-                    quoting,
-                },
-                &text[at + 1..],
-            );
+            return (Text { raw: &text[..at], quoting }, &text[at + 1..]);
         }
         quoting = Quoting::Backslashes;
         from = at + 2;
@@ -236,13 +219,7 @@ fn block(text: &[u8]) -> (Text<'_>, &[u8]) {
     let end = memmem::find(text, b"\n >").map(|at| (at, at + 3));
     let end = end.or_else(|| memmem::rfind(text, b" >").map(|at| (at, at + 2)));
     let (end, after) = end.unwrap_or((text.len(), text.len()));
-    (
-        Text {
-            raw: &text[..end],
-            quoting: Quoting::Block,
-        },
-        &text[after..],
-    )
+    (Text { raw: &text[..end], quoting: Quoting::Block }, &text[after..])
 }
 
 /// The length of the object or array at the start of `text`.

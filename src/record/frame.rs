@@ -27,11 +27,7 @@ impl<'a> Frame<'a> {
             Some(b"Z s") if line[SECONDS.len()] == b'.' => usual,
             _ => {
                 SECONDS.len()
-                    + line
-                        .get(SECONDS.len()..)?
-                        .iter()
-                        .take(20)
-                        .position(|&byte| byte == b' ')?
+                    + line.get(SECONDS.len()..)?.iter().take(20).position(|&byte| byte == b' ')?
             }
         };
         let (stamp, rest) = line.split_at(space);
@@ -44,30 +40,17 @@ impl<'a> Frame<'a> {
         let (tag, content) = match rest {
             [tag @ (b'F' | b'P'), b' ', content @ ..] => (tag, content),
             [tag @ (b'F' | b'P')] => (tag, &[][..]),
-            [tag @ (b'F' | b'P'), b':', more @ ..] => (
-                tag,
-                more.splitn(2, |&byte| byte == b' ')
-                    .nth(1)
-                    .unwrap_or_default(),
-            ),
+            [tag @ (b'F' | b'P'), b':', more @ ..] => {
+                (tag, more.splitn(2, |&byte| byte == b' ').nth(1).unwrap_or_default())
+            }
             _ => return None,
         };
-        Some(Self {
-            stamp,
-            is_stdout,
-            is_partial: *tag == b'P',
-            content,
-        })
+        Some(Self { stamp, is_stdout, is_partial: *tag == b'P', content })
     }
 
     /// `{"log":"<content>\n","stream":"stderr","time":"<time>"}`
     pub fn docker(line: &'a [u8], decoded: &'a mut Vec<u8>) -> Self {
-        let mut frame = Self {
-            stamp: b"",
-            is_stdout: false,
-            is_partial: false,
-            content: b"",
-        };
+        let mut frame = Self { stamp: b"", is_stdout: false, is_partial: false, content: b"" };
         decoded.clear();
         for (key, value) in Fields::new(line, Syntax::Json) {
             match key {

@@ -43,11 +43,7 @@ impl Head {
     pub const PLAIN: Self = Self::new(Format::Plain, 0, 0);
 
     const fn new(format: Format, level: usize, body: usize) -> Self {
-        Self {
-            format,
-            level,
-            body,
-        }
+        Self { format, level, body }
     }
 
     #[inline]
@@ -66,11 +62,8 @@ pub fn has_shape<const N: usize>(text: &[u8], shape: &[u8; N]) -> bool {
     let fits =
         |(byte, want): (&u8, &u8)| byte.wrapping_sub(*want) <= if *want == b'0' { 9 } else { 0 };
     // Folding without a branch lets the compiler compare all bytes at once.
-    text.first_chunk::<N>().is_some_and(|text| {
-        text.iter()
-            .zip(shape)
-            .fold(true, |all, pair| all & fits(pair))
-    })
+    text.first_chunk::<N>()
+        .is_some_and(|text| text.iter().zip(shape).fold(true, |all, pair| all & fits(pair)))
 }
 
 #[inline]
@@ -98,15 +91,10 @@ fn keyed(line: &[u8], format: Format, syntax: Syntax) -> Option<Head> {
 }
 
 fn uncommon(line: &[u8]) -> Option<Head> {
-    let starts = |openings: &[&str]| {
-        openings
-            .iter()
-            .any(|opening| line.starts_with(opening.as_bytes()))
-    };
+    let starts =
+        |openings: &[&str]| openings.iter().any(|opening| line.starts_with(opening.as_bytes()));
     match line[0] {
-        b'0'..=b'9' => capnslog(line)
-            .or_else(|| zap_console(line))
-            .or_else(|| go_log(line)),
+        b'0'..=b'9' => capnslog(line).or_else(|| zap_console(line)).or_else(|| go_log(line)),
         b'r' => go_log(line),
         b't' | b'l' if starts(&["time=", "ts=", "level="]) => {
             keyed(line, Format::Logfmt, Syntax::Pairs)
@@ -124,14 +112,9 @@ fn capnslog(line: &[u8]) -> Option<Head> {
         return None;
     }
     let rest = line.get(TIME.len() + 1..)?.strip_prefix(b" | ")?;
-    let package = memchr(b' ', rest)
-        .filter(|&at| rest[..at].ends_with(b":"))
-        .map_or(0, |at| at + 1);
-    Some(Head::new(
-        Format::Capnslog,
-        TIME.len(),
-        line.len() - rest.len() + package,
-    ))
+    let package =
+        memchr(b' ', rest).filter(|&at| rest[..at].ends_with(b":")).map_or(0, |at| at + 1);
+    Some(Head::new(Format::Capnslog, TIME.len(), line.len() - rest.len() + package))
 }
 
 fn zap_console(line: &[u8]) -> Option<Head> {
@@ -140,30 +123,18 @@ fn zap_console(line: &[u8]) -> Option<Head> {
     }
     let header = &line[..line.len().min(LONGEST_HEADER)];
     let level = memchr(b'\t', header).filter(|&at| !header[..at].contains(&b' '))? + 1;
-    let levels: [&[u8]; 6] = [
-        b"debug\t", b"info\t", b"warn\t", b"error\t", b"panic\t", b"fatal\t",
-    ];
-    levels
-        .iter()
-        .find(|name| header[level..].starts_with(name))?;
+    let levels: [&[u8]; 6] = [b"debug\t", b"info\t", b"warn\t", b"error\t", b"panic\t", b"fatal\t"];
+    levels.iter().find(|name| header[level..].starts_with(name))?;
     let caller = memmem::find(header, b".go:")?;
-    Some(Head::new(
-        Format::ZapConsole,
-        level,
-        caller + memchr(b'\t', &header[caller..])? + 1,
-    ))
+    Some(Head::new(Format::ZapConsole, level, caller + memchr(b'\t', &header[caller..])? + 1))
 }
 
 /// The level stands before or after the date; a date alone is some tool's prefix.
 fn go_log(line: &[u8]) -> Option<Head> {
     const TIME: &[u8; 20] = b"0000/00/00 00:00:00 ";
     let after_level = |at: usize| {
-        let levels = [
-            "DEBUG", "INFO", "WARNING", "WARN", "ERROR", "FATAL", "PANIC",
-        ];
-        let rest = levels
-            .iter()
-            .find_map(|level| line[at..].strip_prefix(level.as_bytes()))?;
+        let levels = ["DEBUG", "INFO", "WARNING", "WARN", "ERROR", "FATAL", "PANIC"];
+        let rest = levels.iter().find_map(|level| line[at..].strip_prefix(level.as_bytes()))?;
         let rest = rest.strip_prefix(b":").unwrap_or(rest).strip_prefix(b" ")?;
         Some(line.len() - rest.len())
     };

@@ -103,9 +103,7 @@ pub struct Joiner {
 impl Joiner {
     #[inline]
     pub fn push(&mut self, line: &Line, output: &mut Output) {
-        let at = self
-            .position(line.writer)
-            .unwrap_or_else(|| self.add(line.writer, output));
+        let at = self.position(line.writer).unwrap_or_else(|| self.add(line.writer, output));
         let pending = &mut self.pending[at];
         let continues = match line.part {
             Part::Further => !pending.text.is_empty(),
@@ -129,8 +127,7 @@ impl Joiner {
     }
 
     pub fn is_open(&self, writer: &str) -> bool {
-        self.position(writer)
-            .is_some_and(|at| self.pending[at].awaited.is_some())
+        self.position(writer).is_some_and(|at| self.pending[at].awaited.is_some())
     }
 
     /// Shows the records that have grown and promise no more.
@@ -142,9 +139,7 @@ impl Joiner {
     }
 
     pub fn show_all(&mut self, output: &mut Output) {
-        self.pending
-            .iter_mut()
-            .for_each(|pending| pending.show(output));
+        self.pending.iter_mut().for_each(|pending| pending.show(output));
     }
 
     #[inline]
@@ -161,10 +156,7 @@ impl Joiner {
             self.pending.remove(0).end(output);
         }
         self.pending.reserve_exact(1);
-        self.pending.push(Pending {
-            writer: writer.to_owned(),
-            ..Pending::default()
-        });
+        self.pending.push(Pending { writer: writer.to_owned(), ..Pending::default() });
         self.pending.len() - 1
     }
 }
@@ -179,12 +171,7 @@ impl Pending {
         self.has_unshown_text = !self.was_shown;
         if self.was_shown {
             (output.sink)(
-                &Record {
-                    text: line.text,
-                    origin: line.origin,
-                    again: false,
-                    head,
-                },
+                &Record { text: line.text, origin: line.origin, again: false, head },
                 &mut self.counted,
             );
             if !may_run_on(line.text, head) {
@@ -225,21 +212,10 @@ impl Pending {
             return;
         }
         let text = self.text.clip(output);
-        let origin = Origin {
-            stamp: &self.stamp,
-            component: self.component.as_deref(),
-            line: self.line,
-        };
+        let origin =
+            Origin { stamp: &self.stamp, component: self.component.as_deref(), line: self.line };
         let head = Head::parse(text).unwrap_or(Head::PLAIN);
-        (output.sink)(
-            &Record {
-                text,
-                origin,
-                again: self.was_shown,
-                head,
-            },
-            &mut self.counted,
-        );
+        (output.sink)(&Record { text, origin, again: self.was_shown, head }, &mut self.counted);
         (self.was_shown, self.has_unshown_text) = (true, false);
     }
 }

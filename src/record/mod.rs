@@ -112,26 +112,19 @@ impl<'a> Record<'a> {
     pub fn opening(&self) -> &'a [u8] {
         let body = self.body();
         match body.strip_prefix(UNHANDLED_ERROR) {
-            Some(fields) => fields
-                .strip_prefix(b" err=\"")
-                .unwrap_or_else(|| self.message().raw),
+            Some(fields) => fields.strip_prefix(b" err=\"").unwrap_or_else(|| self.message().raw),
             None => body.strip_prefix(b"\"").unwrap_or(body),
         }
     }
 
     pub fn message(&self) -> Text<'a> {
-        let unwrapped = self
-            .body()
-            .starts_with(UNHANDLED_ERROR)
-            .then(|| self.error());
+        let unwrapped = self.body().starts_with(UNHANDLED_ERROR).then(|| self.error());
         unwrapped.flatten().unwrap_or_else(|| self.split().0)
     }
 
     pub fn error(&self) -> Option<Text<'a>> {
         let mut fields = self.split().1;
-        fields
-            .find(|(key, _)| matches!(*key, b"err" | b"error"))
-            .map(|(_, value)| value)
+        fields.find(|(key, _)| matches!(*key, b"err" | b"error")).map(|(_, value)| value)
     }
 
     pub fn field(&self, name: &str) -> Option<Text<'a>> {
@@ -143,14 +136,12 @@ impl<'a> Record<'a> {
         let unstructured = (Text::from(body), Fields::new(b"", Syntax::Pairs));
         match self.head.format {
             Format::Klog => fields::structured(body).unwrap_or(unstructured),
-            Format::Json => (
-                fields::value(body, Syntax::Json).0,
-                Fields::new(self.text, Syntax::Json),
-            ),
-            Format::Logfmt => (
-                fields::value(body, Syntax::Pairs).0,
-                Fields::new(self.text, Syntax::Pairs),
-            ),
+            Format::Json => {
+                (fields::value(body, Syntax::Json).0, Fields::new(self.text, Syntax::Json))
+            }
+            Format::Logfmt => {
+                (fields::value(body, Syntax::Pairs).0, Fields::new(self.text, Syntax::Pairs))
+            }
             Format::ZapConsole => {
                 let (message, fields) = body.split_at(memchr(b'\t', body).unwrap_or(body.len()));
                 (Text::from(message), Fields::new(fields, Syntax::Json))

@@ -57,10 +57,8 @@ fn varies(word: &[u8]) -> bool {
 
 impl Prefix {
     pub fn learn(text: &[u8]) -> Self {
-        let mut words: Vec<&[u8]> = text
-            .split(u8::is_ascii_whitespace)
-            .filter(|word| !word.is_empty())
-            .collect();
+        let mut words: Vec<&[u8]> =
+            text.split(u8::is_ascii_whitespace).filter(|word| !word.is_empty()).collect();
         // A word after syslog's `name[pid]:` is the program's own, and only headers carry it.
         if let [.., tag, _] = words[..]
             && tag.ends_with(b"]:")
@@ -70,26 +68,16 @@ impl Prefix {
         let fixed =
             |word: &&[u8]| (!varies(word)).then(|| String::from_utf8_lossy(word).into_owned());
         let words: Vec<_> = words.iter().map(fixed).collect();
-        let writer = words
-            .iter()
-            .flatten()
-            .map(String::as_str)
-            .collect::<Vec<_>>();
+        let writer = words.iter().flatten().map(String::as_str).collect::<Vec<_>>();
         Self {
-            component: writer
-                .last()
-                .and_then(|word| component::named_in(word))
-                .map(str::to_owned),
+            component: writer.last().and_then(|word| component::named_in(word)).map(str::to_owned),
             writer: writer.join(" "),
             words,
         }
     }
 
     pub fn strip<'a>(&self, line: &'a [u8]) -> Option<Stripped<'a>> {
-        let mut stripped = Stripped {
-            stamp: b"",
-            rest: line,
-        };
+        let mut stripped = Stripped { stamp: b"", rest: line };
         for expected in &self.words {
             let rest = stripped.rest.trim_ascii_start();
             let (word, rest) =

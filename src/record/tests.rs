@@ -36,11 +36,7 @@ impl Reader {
                 }
             }
         };
-        let mut output = Output {
-            sink: &mut sink,
-            limit: 4096,
-            tally: self.tally,
-        };
+        let mut output = Output { sink: &mut sink, limit: 4096, tally: self.tally };
         action(&mut self.decoder, &mut output);
         self.tally = output.tally;
         self
@@ -48,27 +44,13 @@ impl Reader {
 
     fn feed(&mut self, text: impl AsRef<[u8]>) -> &mut Self {
         self.with(|decoder, output| {
-            decoder.feed(
-                &Block {
-                    file: 0,
-                    starts_file: false,
-                    bytes: text.as_ref(),
-                },
-                output,
-            )
+            decoder.feed(&Block { file: 0, starts_file: false, bytes: text.as_ref() }, output)
         })
     }
 
     fn feed_new_file(&mut self, text: &str) -> &mut Self {
         self.with(|decoder, output| {
-            decoder.feed(
-                &Block {
-                    file: 1,
-                    starts_file: true,
-                    bytes: text.as_bytes(),
-                },
-                output,
-            )
+            decoder.feed(&Block { file: 1, starts_file: true, bytes: text.as_bytes() }, output)
         })
     }
 
@@ -90,19 +72,8 @@ fn messages(text: impl AsRef<[u8]>) -> Vec<String> {
 fn each_record<T>(text: &str, mut describe: impl FnMut(&Record) -> T) -> Vec<T> {
     let (mut decoder, mut described) = (Decoder::default(), Vec::new());
     let mut sink = |record: &Record, _: &mut Counted| described.push(describe(record));
-    let mut output = Output {
-        sink: &mut sink,
-        limit: 4096,
-        tally: Tally::default(),
-    };
-    decoder.feed(
-        &Block {
-            file: 0,
-            starts_file: true,
-            bytes: text.as_bytes(),
-        },
-        &mut output,
-    );
+    let mut output = Output { sink: &mut sink, limit: 4096, tally: Tally::default() };
+    decoder.feed(&Block { file: 0, starts_file: true, bytes: text.as_bytes() }, &mut output);
     decoder.finish(&mut output);
     described
 }
@@ -132,12 +103,7 @@ fn every_wrapping_gives_the_same_records() {
     let expected = messages(sample().join("\n"));
     assert_eq!(
         expected[2..],
-        [
-            "from \"zap\"",
-            "connect to {\n  \"Addr\": \"a\"\n}. Err: no",
-            "one\ntwo",
-            "last"
-        ]
+        ["from \"zap\"", "connect to {\n  \"Addr\": \"a\"\n}. Err: no", "one\ntwo", "last"]
     );
     assert_eq!(expected[1].lines().count(), 3);
     let prefixes = [
@@ -154,7 +120,8 @@ fn every_wrapping_gives_the_same_records() {
         "192.0.2.10: ",
     ];
     let quoted = |line: &str| serde_json::to_string(line).unwrap();
-    let mut wrappings: Vec<Box<dyn Fn(&str) -> String>> = vec![
+    type Wrapping<'a> = Box<dyn Fn(&str) -> String + 'a>;
+    let mut wrappings: Vec<Wrapping> = vec![
         Box::new(|line| format!("{line}\r\n\r\n")),
         Box::new(|line| {
             format!(
@@ -176,11 +143,7 @@ fn every_wrapping_gives_the_same_records() {
         let text: String = sample().iter().map(|line| wrap(line)).collect();
         assert_eq!(messages(&text), expected, "{text}");
         assert_eq!(messages(format!("\u{feff}{text}")), expected, "{text}");
-        assert_eq!(
-            messages(format!("me@cp1:~$ cat log\n{text}"))[1..],
-            expected,
-            "{text}"
-        );
+        assert_eq!(messages(format!("me@cp1:~$ cat log\n{text}"))[1..], expected, "{text}");
     }
 }
 
@@ -203,10 +166,7 @@ fn partial_frames_are_joined_within_their_stream() {
             "time=\"2026-01-02 03:04:05\" level=info msg=\"{text}\" chunk={number} component=etcd\n"
         )
     };
-    assert_eq!(
-        messages(chunk(&*format!("{WARNING}wh"), 1) + &chunk("ole", 2)),
-        ["whole"]
-    );
+    assert_eq!(messages(chunk(&*format!("{WARNING}wh"), 1) + &chunk("ole", 2)), ["whole"]);
 }
 
 #[test]
@@ -216,27 +176,17 @@ fn interleaved_pods_keep_their_own_records() {
         .flat_map(|line| ["a", "b"].map(|pod| format!("[pod/{pod}/kube-apiserver] {line}\n")))
         .collect();
     let described = each_record(&text, |record| {
-        (
-            record.origin.component.map(str::to_owned),
-            record.origin.line,
-            record.text.len(),
-        )
+        (record.origin.component.map(str::to_owned), record.origin.line, record.text.len())
     });
     let (component, length) = (Some("kube-apiserver".to_owned()), TRACE.join("\n").len());
-    assert_eq!(
-        described,
-        [(component.clone(), 1, length), (component, 2, length)]
-    );
+    assert_eq!(described, [(component.clone(), 1, length), (component, 2, length)]);
 }
 
 #[test]
 fn a_collapsed_log_of_any_length_reads_as_the_original() {
     let squeeze = |text: &str| text.split_whitespace().collect::<Vec<_>>().join(" ");
     let original = (sample().join("\n") + "\n").repeat(50);
-    let expected: Vec<_> = messages(&original)
-        .iter()
-        .map(|message| squeeze(message))
-        .collect();
+    let expected: Vec<_> = messages(&original).iter().map(|message| squeeze(message)).collect();
     let mut reader = Reader::default();
     assert_eq!(reader.feed(squeeze(&original)).finish(), expected);
     assert_eq!(reader.tally.cut, 0);
@@ -267,50 +217,29 @@ fn a_record_is_shown_at_once_unless_it_promises_more() {
     assert_eq!(reader.feed("more\n").rest(0), ["one\nmore"]);
     assert_eq!(reader.feed(format!("{}\n", TRACE[0])).rest(0).len(), 1);
     assert_eq!(reader.rest(1).len(), 2);
-    assert_eq!(
-        reader
-            .feed(format!("{}\n{}\n", TRACE[1], TRACE[2]))
-            .finish()[1]
-            .lines()
-            .count(),
-        3
-    );
+    assert_eq!(reader.feed(format!("{}\n{}\n", TRACE[1], TRACE[2])).finish()[1].lines().count(), 3);
     assert_eq!(reader.messages.len(), 2);
 }
 
 #[test]
 fn a_last_line_is_shown_after_five_seconds_and_can_still_be_finished() {
     let mut reader = Reader::default();
-    assert!(
-        reader
-            .feed(format!("{WARNING}connection ref"))
-            .rest(4)
-            .is_empty()
-    );
+    assert!(reader.feed(format!("{WARNING}connection ref")).rest(4).is_empty());
     assert_eq!(reader.rest(5), ["connection ref"]);
     assert_eq!(reader.feed("used\n").finish(), ["connection refused"]);
     let mut reader = Reader::default();
     reader.feed(format!("{WARNING}one\nW01")).rest(5);
-    assert_eq!(
-        reader.feed(format!("{}two\n", &WARNING[3..])).finish()[1],
-        "two"
-    );
+    assert_eq!(reader.feed(format!("{}two\n", &WARNING[3..])).finish()[1], "two");
     let mut reader = Reader::default();
     assert!(
-        reader
-            .feed(format!("2026-01-02T03:04:05Z stderr F {WARNING}half"))
-            .rest(60)
-            .is_empty()
+        reader.feed(format!("2026-01-02T03:04:05Z stderr F {WARNING}half")).rest(60).is_empty()
     );
 }
 
 #[test]
 fn a_line_may_end_in_the_next_file_or_late_in_its_own() {
     assert_eq!(
-        Reader::default()
-            .feed(format!("{WARNING}wh"))
-            .feed_new_file("ole\n")
-            .finish(),
+        Reader::default().feed(format!("{WARNING}wh")).feed_new_file("ole\n").finish(),
         ["whole"]
     );
     let late = Reader::default()
@@ -324,9 +253,8 @@ fn a_line_may_end_in_the_next_file_or_late_in_its_own() {
 #[test]
 fn a_long_record_keeps_its_start_and_its_end() {
     let middle = "x".repeat(100_000);
-    let frames: String = (0..1000)
-        .map(|_| format!("2026-01-02T03:04:05Z stderr P {}\n", &middle[..100]))
-        .collect();
+    let frames: String =
+        (0..1000).map(|_| format!("2026-01-02T03:04:05Z stderr P {}\n", &middle[..100])).collect();
     let framed = format!(
         "2026-01-02T03:04:05Z stderr P {WARNING}start\n{frames}2026-01-02T03:04:05Z stderr F end"
     );
@@ -338,10 +266,7 @@ fn a_long_record_keeps_its_start_and_its_end() {
         let mut reader = Reader::default();
         let read = reader.feed(format!("{long}\n{WARNING}next\n")).finish();
         assert!(read[0].starts_with("start") && read[0].ends_with("end") && read[0].len() < 4096);
-        assert_eq!(
-            (&read[1..], reader.tally.cut),
-            (&["next".to_owned()][..], 1)
-        );
+        assert_eq!((&read[1..], reader.tally.cut), (&["next".to_owned()][..], 1));
     }
 }
 
@@ -356,43 +281,22 @@ fn each_format_has_a_severity_a_file_a_message_and_an_error() {
             r#"I0102 03:04:05.000001       1 a.go:1] "quoted" is printf"#,
             "info a.go \"quoted\" is printf ",
         ),
-        (
-            r#"{"o":{"msg":"no"}, "err": "e", "msg": "m", "caller": "x/a.go:1"}"#,
-            "error a.go m e",
-        ),
-        (
-            r#"{"ts":1,"caller":"x/a.go:1","msg":"m","v":0}"#,
-            "info a.go m ",
-        ),
-        (
-            r#"{"level":"fatal","msg":"m","error":"cut sho"#,
-            "fatal  m cut sho",
-        ),
-        (
-            r#"time="2026-01-02T03:04:05Z" level=warning msg=m error="e""#,
-            "warning  m e",
-        ),
+        (r#"{"o":{"msg":"no"}, "err": "e", "msg": "m", "caller": "x/a.go:1"}"#, "error a.go m e"),
+        (r#"{"ts":1,"caller":"x/a.go:1","msg":"m","v":0}"#, "info a.go m "),
+        (r#"{"level":"fatal","msg":"m","error":"cut sho"#, "fatal  m cut sho"),
+        (r#"time="2026-01-02T03:04:05Z" level=warning msg=m error="e""#, "warning  m e"),
         ("2026-01-02 03:04:05.000001 C | etcdmain: m", "fatal  m "),
         ("WARNING: 2026/01/02 03:04:05 m", "warning  m "),
         ("2026/01/02 03:04:05 ERROR m", "error  m "),
-        (
-            "2026-01-02T03:04:05.1Z\twarn\traft\tx/a.go:1\tm\t{\"error\": \"e\"}",
-            "warning a.go m e",
-        ),
+        ("2026-01-02T03:04:05.1Z\twarn\traft\tx/a.go:1\tm\t{\"error\": \"e\"}", "warning a.go m e"),
         ("fatal error: m", "fatal  fatal error: m "),
         ("failed for no reason", "none  failed for no reason "),
     ] {
         let described = each_record(line, |record| {
             assert_eq!(record.is_fatal(), record.severity() == Severity::Fatal);
-            let (file, error) = (
-                decoded(record.file().into()),
-                record.error().map(decoded).unwrap_or_default(),
-            );
-            format!(
-                "{} {file} {} {error}",
-                record.severity().name(),
-                decoded(record.message())
-            )
+            let (file, error) =
+                (decoded(record.file().into()), record.error().map(decoded).unwrap_or_default());
+            format!("{} {file} {} {error}", record.severity().name(), decoded(record.message()))
         });
         assert_eq!(described, [expected]);
     }
@@ -401,29 +305,20 @@ fn each_format_has_a_severity_a_file_a_message_and_an_error() {
 fn times(text: &str, latest: &str) -> Vec<String> {
     let mut clock = Clock::not_after(latest.parse().unwrap());
     each_record(text, |record| {
-        jiff::Timestamp::from_millisecond(clock.time(record).unwrap().millis)
-            .unwrap()
-            .to_string()
+        jiff::Timestamp::from_millisecond(clock.time(record).unwrap().millis).unwrap().to_string()
     })
 }
 
 #[test]
 fn the_runtimes_time_is_preferred_to_the_records_own() {
     for line in [
-        &*format!(
-            "2026-01-02T04:04:05.25+01:00 stderr F {}",
-            WARNING.replace("0102", "0606")
-        ),
+        &*format!("2026-01-02T04:04:05.25+01:00 stderr F {}", WARNING.replace("0102", "0606")),
         r#"{"ts":1767323045250.9,"msg":"m"}"#,
         r#"{"ts":"2026-01-01T22:04:05.250-0500","msg":"m"}"#,
         "2026-01-02 03:04:05.250001 W | a: m",
         "I0102 03:04:05.250001       1 a.go:1] m",
     ] {
-        assert_eq!(
-            times(line, "2026-06-01T00:00:00Z"),
-            ["2026-01-02T03:04:05.25Z"],
-            "{line}"
-        );
+        assert_eq!(times(line, "2026-06-01T00:00:00Z"), ["2026-01-02T03:04:05.25Z"], "{line}");
     }
 }
 
@@ -431,16 +326,10 @@ fn the_runtimes_time_is_preferred_to_the_records_own() {
 fn klog_keeps_its_order_across_new_year() {
     let text = "I1231 23:59:59.000000       1 a.go:1] a\nI0101 00:00:01.000000       1 a.go:1] b";
     for latest in ["2026-01-01T00:00:02Z", "2026-12-20T00:00:00Z"] {
-        assert_eq!(
-            times(text, latest),
-            ["2025-12-31T23:59:59Z", "2026-01-01T00:00:01Z"]
-        );
+        assert_eq!(times(text, latest), ["2025-12-31T23:59:59Z", "2026-01-01T00:00:01Z"]);
     }
     assert_eq!(
-        times(
-            "I0229 00:00:00.000000       1 a.go:1] a",
-            "2027-01-01T00:00:00Z"
-        ),
+        times("I0229 00:00:00.000000       1 a.go:1] a", "2027-01-01T00:00:00Z"),
         ["2024-02-29T00:00:00Z"]
     );
 }

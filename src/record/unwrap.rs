@@ -35,9 +35,7 @@ pub struct Unwrapper {
 pub fn whole_records(text: &[u8]) -> Option<usize> {
     let start = text.len() - text.strip_prefix(BOM).unwrap_or(text).len();
     let start = start
-        + prefix::length(&text[start..])
-            .filter(|_| !frame::is_framed(&text[start..]))
-            .unwrap_or(0);
+        + prefix::length(&text[start..]).filter(|_| !frame::is_framed(&text[start..])).unwrap_or(0);
     Some(start + collapsed::last_record(&text[start..], Head::parse(&text[start..])?)?)
 }
 
@@ -60,14 +58,7 @@ impl Unwrapper {
             self.frame(&Frame::docker(text, &mut decoded), number, output);
             self.decoded = decoded;
         } else {
-            self.unframed(
-                text,
-                Origin {
-                    line: number,
-                    ..Origin::default()
-                },
-                output,
-            );
+            self.unframed(text, Origin { line: number, ..Origin::default() }, output);
         }
     }
 
@@ -76,12 +67,7 @@ impl Unwrapper {
         for is_stdout in [false, true] {
             if !self.partials[usize::from(is_stdout)].is_empty() {
                 self.frame(
-                    &Frame {
-                        stamp: b"",
-                        is_stdout,
-                        is_partial: false,
-                        content: b"",
-                    },
+                    &Frame { stamp: b"", is_stdout, is_partial: false, content: b"" },
                     number,
                     output,
                 );
@@ -102,20 +88,10 @@ impl Unwrapper {
             text = partial.clip(output);
         }
         let writer = if frame.is_stdout { "stdout" } else { MAIN };
-        let origin = Origin {
-            stamp: frame.stamp,
-            component: None,
-            line: number,
-        };
+        let origin = Origin { stamp: frame.stamp, component: None, line: number };
         unquote(
             &mut self.joiner,
-            &Line {
-                text,
-                head: Head::parse(text),
-                writer,
-                origin,
-                part: Part::Whole,
-            },
+            &Line { text, head: Head::parse(text), writer, origin, part: Part::Whole },
             output,
         );
         if !partial.is_empty() {
@@ -124,13 +100,8 @@ impl Unwrapper {
     }
 
     fn unframed(&mut self, text: &[u8], origin: Origin, output: &mut Output) {
-        let mut line = Line {
-            text,
-            head: Head::parse(text),
-            writer: MAIN,
-            origin,
-            part: Part::Whole,
-        };
+        let mut line =
+            Line { text, head: Head::parse(text), writer: MAIN, origin, part: Part::Whole };
         if line.head.is_some() {
             self.is_bare = true;
         } else if let Some(stripped) = self.strip_prefix(text) {
@@ -141,13 +112,7 @@ impl Unwrapper {
                 component: tag.or(prefix.component.as_deref()),
                 ..origin
             };
-            line = Line {
-                text,
-                head,
-                writer: &prefix.writer,
-                origin,
-                part: Part::Whole,
-            };
+            line = Line { text, head, writer: &prefix.writer, origin, part: Part::Whole };
         } else if !self.is_bare
             && text.starts_with(b" ")
             && let Some(prefix) = self.prefixes.first()
@@ -155,19 +120,11 @@ impl Unwrapper {
             // journalctl indents the further lines of one message instead of repeating its prefix.
             line.writer = &prefix.writer;
         }
-        while let Some((length, next)) = line
-            .head
-            .and_then(|head| collapsed::next_record(line.text, head))
+        while let Some((length, next)) =
+            line.head.and_then(|head| collapsed::next_record(line.text, head))
         {
             let (first, rest) = line.text.split_at(length);
-            unquote(
-                &mut self.joiner,
-                &Line {
-                    text: first.trim_ascii_end(),
-                    ..line
-                },
-                output,
-            );
+            unquote(&mut self.joiner, &Line { text: first.trim_ascii_end(), ..line }, output);
             (line.text, line.head) = (rest, Some(next));
         }
         unquote(&mut self.joiner, &line, output);
@@ -204,17 +161,11 @@ fn tagged(text: &[u8]) -> (Option<&'static str>, &[u8], Option<Head>) {
         return (None, text, Some(head));
     }
     let (name, rest) = text.split_at(
-        text.iter()
-            .position(|byte| !matches!(byte, b'a'..=b'z' | b'-' | b'?'))
-            .unwrap_or(0),
+        text.iter().position(|byte| !matches!(byte, b'a'..=b'z' | b'-' | b'?')).unwrap_or(0),
     );
     let rest = &rest[rest.iter().take_while(|&&byte| byte == b' ').count()..];
     match Head::parse(rest) {
-        Some(head) => (
-            str::from_utf8(name).ok().and_then(component::named_in),
-            rest,
-            Some(head),
-        ),
+        Some(head) => (str::from_utf8(name).ok().and_then(component::named_in), rest, Some(head)),
         None => (None, text, None),
     }
 }
@@ -234,13 +185,7 @@ fn unquote(joiner: &mut Joiner, line: &Line, output: &mut Output) {
         ..line.origin
     };
     joiner.push(
-        &Line {
-            text: &text,
-            head: Head::parse(&text),
-            writer: component,
-            origin,
-            part,
-        },
+        &Line { text: &text, head: Head::parse(&text), writer: component, origin, part },
         output,
     );
     joiner.unquoted = text;
@@ -253,18 +198,10 @@ fn quoted(text: &[u8]) -> Option<(Text<'_>, &str, Part)> {
             b"time" | b"level" => {}
             b"msg" => message = Some(value),
             b"component" => {
-                component = str::from_utf8(value.raw)
-                    .ok()
-                    .filter(|name| name.len() < 64)
+                component = str::from_utf8(value.raw).ok().filter(|name| name.len() < 64)
             }
             b"stream" => has_stream = true,
-            b"chunk" => {
-                part = if value.raw == b"1" {
-                    Part::First
-                } else {
-                    Part::Further
-                }
-            }
+            b"chunk" => part = if value.raw == b"1" { Part::First } else { Part::Further },
             _ => return None,
         }
     }

@@ -46,10 +46,7 @@ pub struct Samples<'a> {
 
 impl Backfill {
     pub fn new() -> Self {
-        Self {
-            bins: Bins::new(STEP_MILLIS, MOST_BINS),
-            marked: 0..0,
-        }
+        Self { bins: Bins::new(STEP_MILLIS, MOST_BINS), marked: 0..0 }
     }
 
     #[inline]
@@ -64,8 +61,7 @@ impl Backfill {
     #[inline]
     pub fn count(&mut self, series: usize, event: &Event, metric: &Metric, place: Place) {
         let bucket = metric.buckets.partition_point(|&bound| bound < event.value);
-        self.bins
-            .add(series * ROWS + bucket, place.millis, event.value);
+        self.bins.add(series * ROWS + bucket, place.millis, event.value);
         self.mark(place);
     }
 
@@ -80,16 +76,12 @@ impl Backfill {
         let mut files = BTreeMap::new();
         for ((index, log), outcome) in (0..).zip(logs).zip(outcomes).filter(|(_, it)| it.files > 0)
         {
-            *files
-                .entry(table.writer(index, &log.component))
-                .or_default() += outcome.files;
+            *files.entry(table.writer(index, &log.component)).or_default() += outcome.files;
         }
         for series in &table.series {
             files.entry(series.writer.clone()).or_insert(1);
         }
-        let all = files
-            .keys()
-            .flat_map(|writer| known_series(writer, metrics, registry));
+        let all = files.keys().flat_map(|writer| known_series(writer, metrics, registry));
         let all = all.chain(table.series.iter().cloned());
         let mut series: BTreeMap<_, _> = all.map(|series| (series, History::new())).collect();
         let lines = |series: &Series| match metrics[series.metric].buckets.len() {
@@ -104,13 +96,7 @@ impl Backfill {
                 history.insert((start, row % ROWS), bin);
             }
         }
-        Samples {
-            metrics,
-            series,
-            files,
-            step: self.bins.width,
-            times: self.times().collect(),
-        }
+        Samples { metrics, series, files, step: self.bins.width, times: self.times().collect() }
     }
 
     fn times(&self) -> impl Iterator<Item = i64> + use<> {
@@ -130,12 +116,10 @@ impl Backfill {
 fn known_series(writer: &Writer, metrics: &[Metric], registry: &Registry) -> Vec<Series> {
     let mut known = Vec::new();
     for (index, (_, family)) in registry.families().take(metrics.len()).enumerate() {
-        for (mut values, _) in family.sorted().filter(|_| {
-            metrics[index]
-                .labels
-                .iter()
-                .all(|label| !label.values.is_empty())
-        }) {
+        for (mut values, _) in family
+            .sorted()
+            .filter(|_| metrics[index].labels.iter().all(|label| !label.values.is_empty()))
+        {
             if values.next() == Some(&writer.component) {
                 known.push(Series {
                     metric: index,
@@ -159,29 +143,19 @@ duration(self.step)
     }
 
     pub fn write(&self, out: &mut impl Write) -> io::Result<()> {
-        let stamps: Vec<_> = self
-            .times
-            .iter()
-            .map(|time| format!(" {}\n", time / 1000))
-            .collect();
+        let stamps: Vec<_> = self.times.iter().map(|time| format!(" {}\n", time / 1000)).collect();
         let mut previous = None;
         for (series, history) in &self.series {
             let metric = &self.metrics[series.metric];
             if previous.replace(series.metric) != Some(series.metric) {
-                let kind = if metric.is_histogram() {
-                    "histogram"
-                } else {
-                    "counter"
-                };
+                let kind = if metric.is_histogram() { "histogram" } else { "counter" };
                 describe(out, metric.family(), &metric.help, kind)?;
             }
             let names = metric.labels.iter().map(|label| label.name.as_str());
             let own = names.zip(series.labels.iter().map(String::as_str));
             let labels = label_set(
                 &series.writer.node,
-                [("component", &*series.writer.component)]
-                    .into_iter()
-                    .chain(own),
+                [("component", &*series.writer.component)].into_iter().chain(own),
             );
             let mut buckets = vec![Bin::default(); metric.buckets.len() + 1];
             let (mut history, mut lines) = (history.iter().peekable(), Vec::new());
@@ -202,22 +176,15 @@ duration(self.step)
         let build = [("revision", REVISION), ("version", VERSION)];
         let builds = nodes.iter().map(|node| (label_set(node, build), 1));
         let files = self.files.iter().map(|(writer, &files)| {
-            (
-                label_set(&writer.node, [("component", &*writer.component)]),
-                files,
-            )
+            (label_set(&writer.node, [("component", &*writer.component)]), files)
         });
-        let gauges: [(_, Vec<_>); 2] = [
-            (own::BUILD_INFO, builds.collect()),
-            (own::FILES_FOLLOWED, files.collect()),
-        ];
+        let gauges: [(_, Vec<_>); 2] =
+            [(own::BUILD_INFO, builds.collect()), (own::FILES_FOLLOWED, files.collect())];
         for (own::Description { name, help }, series) in gauges {
             describe(out, name, help, "gauge")?;
             for (labels, value) in series {
                 let line = [format!("{name}{{{labels}}} {value}")];
-                stamps
-                    .iter()
-                    .try_for_each(|stamp| write_at(out, &line, stamp))?;
+                stamps.iter().try_for_each(|stamp| write_at(out, &line, stamp))?;
             }
         }
         writeln!(out, "# EOF")
@@ -237,14 +204,10 @@ fn write_at(out: &mut impl Write, lines: &[String], stamp: &str) -> io::Result<(
 fn label_set<'a>(node: &'a str, labels: impl IntoIterator<Item = (&'a str, &'a str)>) -> String {
     let instance = if node.is_empty() { "saved-logs" } else { node };
     let target = [("job", "kubelog-scan"), ("instance", instance)];
-    let labels = target
-        .into_iter()
-        .chain(labels)
-        .filter(|(_, value)| !value.is_empty());
+    let labels = target.into_iter().chain(labels).filter(|(_, value)| !value.is_empty());
     let escape = |value: &str| value.replace('\\', "\\\\").replace('"', "\\\"");
-    let pairs: Vec<_> = labels
-        .map(|(name, value)| format!("{name}=\"{}\"", escape(value)))
-        .collect();
+    let pairs: Vec<_> =
+        labels.map(|(name, value)| format!("{name}=\"{}\"", escape(value))).collect();
     pairs.join(",")
 }
 
@@ -257,10 +220,7 @@ fn sample_lines(metric: &Metric, labels: &str, buckets: &[Bin]) -> Vec<String> {
     let bounds = metric.buckets.iter().map(|bound| format!("{bound:?}"));
     for (bound, bin) in bounds.chain(["+Inf".to_owned()]).zip(buckets) {
         total.absorb(*bin);
-        lines.push(format!(
-            "{name}_bucket{{{labels},le=\"{bound}\"}} {}",
-            total.count
-        ));
+        lines.push(format!("{name}_bucket{{{labels},le=\"{bound}\"}} {}", total.count));
     }
     lines.push(format!("{name}_count{{{labels}}} {}", total.count));
     lines.push(format!("{name}_sum{{{labels}}} {}", total.sum));

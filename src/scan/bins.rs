@@ -29,11 +29,7 @@ impl Bin {
 
 impl Bins {
     pub fn new(width: i64, most: usize) -> Self {
-        Self {
-            width,
-            most,
-            bins: HashMap::default(),
-        }
+        Self { width, most, bins: HashMap::default() }
     }
 
     #[inline]
@@ -55,10 +51,7 @@ impl Bins {
         }
         self.width *= 2;
         for ((row, slot), bin) in std::mem::take(&mut self.bins) {
-            self.bins
-                .entry((row, slot.div_euclid(2)))
-                .or_default()
-                .absorb(bin);
+            self.bins.entry((row, slot.div_euclid(2))).or_default().absorb(bin);
         }
         true
     }
@@ -81,9 +74,7 @@ mod tests {
         times.iter().for_each(|&time| bins.add(0, time, 0.0));
         assert!((16..=64).contains(&bins.iter().count()));
         for (_, start, bin) in bins.iter() {
-            let inside = times
-                .iter()
-                .filter(|time| (start..start + bins.width).contains(time));
+            let inside = times.iter().filter(|time| (start..start + bins.width).contains(time));
             assert_eq!(bin.count, inside.count() as u64);
         }
         assert_eq!(bins.iter().map(|(.., bin)| bin.count).sum::<u64>(), 5000);

@@ -29,17 +29,12 @@ pub fn of_times(logs: &[Log], outcomes: &[Outcome]) -> Vec<String> {
         }
     }
     let years = years.into_iter().map(|(basis, years)| {
-        format!(
-            "{} ({})",
-            Vec::from_iter(years).join(" and "),
-            basis.source()
-        )
+        format!("{} ({})", Vec::from_iter(years).join(" and "), basis.source())
     });
     match years.collect::<Vec<_>>().join(", and in ") {
-        years if !years.is_empty() => notes.insert(
-            0,
-            format!("klog's times have no zone or year: taken as UTC, in {years}."),
-        ),
+        years if !years.is_empty() => {
+            notes.insert(0, format!("klog's times have no zone or year: taken as UTC, in {years}."))
+        }
         _ if assumed_zone => notes.insert(0, "Times without a zone are taken as UTC.".to_owned()),
         _ => {}
     }
@@ -49,10 +44,7 @@ pub fn of_times(logs: &[Log], outcomes: &[Outcome]) -> Vec<String> {
     }));
     let outside: u64 = outcomes.iter().map(|outcome| outcome.outside).sum();
     if outside > 0 {
-        notes.push(format!(
-            "Left out {} by --since and --until.",
-            counted(outside, "record")
-        ));
+        notes.push(format!("Left out {} by --since and --until.", counted(outside, "record")));
     }
     notes
 }
@@ -60,11 +52,7 @@ pub fn of_times(logs: &[Log], outcomes: &[Outcome]) -> Vec<String> {
 /// The page of `--output prometheus` has the same as `kubelog_input_problems_total`.
 pub fn of_limits(registry: &Registry) -> Vec<String> {
     let problems = [
-        (
-            Problem::RecordCut,
-            "record",
-            "exceeded limits.record_bytes and lost the middle",
-        ),
+        (Problem::RecordCut, "record", "exceeded limits.record_bytes and lost the middle"),
         (Problem::LabelCut, "label", "had to be shortened"),
         (
             Problem::BadValue,
@@ -73,9 +61,8 @@ pub fn of_limits(registry: &Registry) -> Vec<String> {
         ),
     ];
     let total = |problem: Problem| {
-        let families = registry
-            .families()
-            .filter(|(metric, _)| metric.name == own::INPUT_PROBLEMS.name);
+        let families =
+            registry.families().filter(|(metric, _)| metric.name == own::INPUT_PROBLEMS.name);
         let series = families.flat_map(|(_, family)| family.sorted());
         series
             .filter_map(|(values, series)| {

@@ -16,36 +16,12 @@ const GZIP: &[u8] = b"\x1f\x8b";
 
 /// Each with its signature's offset, and what to do about it.
 const ARCHIVES: [(usize, &[u8], &str); 6] = [
-    (
-        257,
-        b"ustar",
-        "it is a tar archive; unpack it and scan the folder",
-    ),
-    (
-        0,
-        b"PK\x03\x04",
-        "it is a zip archive; unpack it and scan the folder",
-    ),
-    (
-        0,
-        b"\xfd7zXZ\0",
-        "it is compressed with xz; pipe it through xzcat",
-    ),
-    (
-        0,
-        b"\x28\xb5\x2f\xfd",
-        "it is compressed with zstd; pipe it through zstdcat",
-    ),
-    (
-        4,
-        b"1AY&SY",
-        "it is compressed with bzip2; pipe it through bzcat",
-    ),
-    (
-        0,
-        b"LPKSHHRH",
-        "it is a systemd journal; pipe it from journalctl --file",
-    ),
+    (257, b"ustar", "it is a tar archive; unpack it and scan the folder"),
+    (0, b"PK\x03\x04", "it is a zip archive; unpack it and scan the folder"),
+    (0, b"\xfd7zXZ\0", "it is compressed with xz; pipe it through xzcat"),
+    (0, b"\x28\xb5\x2f\xfd", "it is compressed with zstd; pipe it through zstdcat"),
+    (4, b"1AY&SY", "it is compressed with bzip2; pipe it through bzcat"),
+    (0, b"LPKSHHRH", "it is a systemd journal; pipe it from journalctl --file"),
 ];
 
 pub struct Content {
@@ -63,25 +39,17 @@ impl Content {
             Box::new(fs::File::open(&file.path)?)
         };
         let (mut source, mut signature) = (progress.wrap_read(source), Vec::new());
-        (&mut source)
-            .take(GZIP.len() as u64)
-            .read_to_end(&mut signature)?;
+        (&mut source).take(GZIP.len() as u64).read_to_end(&mut signature)?;
         let is_gzip = signature == GZIP;
         let mut bytes: Box<dyn Read> = Box::new(Cursor::new(signature).chain(source));
         if is_gzip {
             bytes = Box::new(MultiGzDecoder::new(bytes));
         }
-        let mut text = DecodeReaderBytesBuilder::new()
-            .utf8_passthru(true)
-            .strip_bom(true)
-            .build(bytes);
+        let mut text =
+            DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes);
         let mut head = Vec::new();
         let outcome = (&mut text).take(HEAD).read_to_end(&mut head);
-        Ok(Self {
-            head,
-            rest: outcome.map(|_| Box::new(text) as _),
-            is_gzip,
-        })
+        Ok(Self { head, rest: outcome.map(|_| Box::new(text) as _), is_gzip })
     }
 
     /// Says what kind of archive it is, and how to get at the logs in it.
@@ -89,9 +57,7 @@ impl Content {
         let has = |at: usize, signature: &[u8]| {
             self.head.get(at..at + signature.len()) == Some(signature)
         };
-        let found = ARCHIVES
-            .iter()
-            .find(|(at, signature, _)| has(*at, signature));
+        let found = ARCHIVES.iter().find(|(at, signature, _)| has(*at, signature));
         found
             .filter(|_| self.is_binary() || str::from_utf8(&self.head).is_err())
             .map(|(.., advice)| *advice)

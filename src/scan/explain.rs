@@ -22,14 +22,7 @@ pub struct Explainer<'a, W> {
 
 impl<'a, W: Write> Explainer<'a, W> {
     pub fn new(logs: &'a [Log], out: W) -> Self {
-        Self {
-            logs,
-            out,
-            result: Ok(()),
-            records: 0,
-            events: 0,
-            passed: 0,
-        }
+        Self { logs, out, result: Ok(()), records: 0, events: 0, passed: 0 }
     }
 
     pub fn finish(mut self) -> io::Result<()> {
@@ -47,27 +40,14 @@ impl<'a, W: Write> Explainer<'a, W> {
     fn explain(&mut self, seen: &Seen, place: Place) -> io::Result<()> {
         let (ruleset, verdict) = (seen.matcher.ruleset(), seen.matcher.verdict());
         let file = &self.logs[place.log as usize].files[place.file as usize];
-        let (path, text) = (
-            printable_path(&file.path),
-            excerpt(seen.record.text, LONGEST_EXCERPT),
-        );
+        let (path, text) = (printable_path(&file.path), excerpt(seen.record.text, LONGEST_EXCERPT));
         writeln!(self.out, "{path}:{}: {text}", place.line)?;
         for event in verdict.events() {
-            let (rule, metric) = (
-                &ruleset.rules[event.rule].name,
-                &ruleset.metrics[event.metric],
-            );
+            let (rule, metric) = (&ruleset.rules[event.rule].name, &ruleset.metrics[event.metric]);
             let name = &metric.name;
-            write!(
-                self.out,
-                "  counted by {rule}: {name}{{component={:?}",
-                seen.component
-            )?;
-            for (label, value) in metric
-                .labels
-                .iter()
-                .zip(event.labels())
-                .filter(|(_, value)| !value.is_empty())
+            write!(self.out, "  counted by {rule}: {name}{{component={:?}", seen.component)?;
+            for (label, value) in
+                metric.labels.iter().zip(event.labels()).filter(|(_, value)| !value.is_empty())
             {
                 write!(
                     self.out,
@@ -83,19 +63,11 @@ impl<'a, W: Write> Explainer<'a, W> {
             self.events += 1;
         }
         for passed in &verdict.passed {
-            write!(
-                self.out,
-                "  not counted by {}: ",
-                ruleset.rules[passed.rule].name
-            )?;
+            write!(self.out, "  not counted by {}: ", ruleset.rules[passed.rule].name)?;
             match passed.reason {
                 Reason::Echo(echo) => {
                     let echo = &ruleset.echoes[echo];
-                    writeln!(
-                        self.out,
-                        "it is the echo {}, as {}",
-                        echo.name, echo.because
-                    )?;
+                    writeln!(self.out, "it is the echo {}, as {}", echo.name, echo.because)?;
                 }
                 Reason::Unless => writeln!(self.out, "the rule's `unless` holds")?,
                 Reason::BadValue => {

@@ -64,11 +64,7 @@ pub fn run(options: &Options) -> Result<ExitCode> {
         journal_folders: Vec::new(),
     };
     let mut remarks = Remarks::default();
-    let logs = walk::logs(
-        &options.paths,
-        &config.followed(&flags)?.files,
-        &mut remarks,
-    )?;
+    let logs = walk::logs(&options.paths, &config.followed(&flags)?.files, &mut remarks)?;
     let mut scan = Scan {
         options,
         logs: &logs,
@@ -76,11 +72,7 @@ pub fn run(options: &Options) -> Result<ExitCode> {
         remarks,
         window: options.window()?,
     };
-    let (report, written) = if options.explain {
-        (None, scan.explain())
-    } else {
-        scan.summarise()
-    };
+    let (report, written) = if options.explain { (None, scan.explain()) } else { scan.summarise() };
     // A reader that leaves early, such as `head`, must not change the exit status.
     written.or_else(|error| match error.kind() {
         io::ErrorKind::BrokenPipe => Ok(()),
@@ -131,14 +123,8 @@ impl Scan<'_> {
             backfill: (options.output == Output::Backfill).then(Backfill::new),
         };
         let outcomes = &self.read(&mut gatherer);
-        let Gatherer {
-            table,
-            story,
-            backfill,
-        } = gatherer;
-        let Pipeline {
-            matcher, registry, ..
-        } = &mut self.pipeline;
+        let Gatherer { table, story, backfill } = gatherer;
+        let Pipeline { matcher, registry, .. } = &mut self.pipeline;
         let (table, metrics) = (&table, &matcher.ruleset().metrics);
         if table.folded > 0 {
             self.remarks.notes.push(format!(
@@ -148,19 +134,10 @@ impl Scan<'_> {
             ));
         }
         let samples = backfill.map(|it| it.finish(table, metrics, registry, logs, outcomes));
-        self.remarks
-            .notes
-            .extend(samples.as_ref().and_then(|it| it.note()));
+        self.remarks.notes.extend(samples.as_ref().and_then(|it| it.note()));
         let report = story.map(|mut story| {
             let (strands, story) = (story.strands(), &story);
-            Facts {
-                story,
-                table,
-                metrics,
-                logs,
-                outcomes,
-            }
-            .report(&strands, &self.remarks)
+            Facts { story, table, metrics, logs, outcomes }.report(&strands, &self.remarks)
         });
         let mut out = stdout();
         let written = match (options.output, &report, samples) {
@@ -169,23 +146,14 @@ impl Scan<'_> {
                 .map_err(io::Error::from)
                 .and_then(|()| writeln!(out)),
             (.., Some(samples)) => samples.write(&mut out),
-            _ => out.write_all(
-                registry
-                    .page(Format::Classic, Vec::new(), u64::MAX)
-                    .as_bytes(),
-            ),
+            _ => out.write_all(registry.page(Format::Classic, Vec::new(), u64::MAX).as_bytes()),
         };
         (report, written.and_then(|()| out.flush()))
     }
 
     fn conclude(mut self, report: Option<&Report>) -> Result<ExitCode> {
         let (mut errors, fail_on) = (io::stderr().lock(), &self.options.fail_on);
-        for note in self
-            .remarks
-            .sentences()
-            .iter()
-            .filter(|_| !self.options.prints_report())
-        {
+        for note in self.remarks.sentences().iter().filter(|_| !self.options.prints_report()) {
             writeln!(errors, "note: {note}").ok();
         }
         if !fail_on.is_empty() && report.is_some_and(|it| it.verdict == Verdict::NoRecords) {
@@ -208,10 +176,6 @@ impl Scan<'_> {
                 status = FOUND;
             }
         }
-        Ok(ExitCode::from(if self.remarks.failures.is_empty() {
-            status
-        } else {
-            FAILED
-        }))
+        Ok(ExitCode::from(if self.remarks.failures.is_empty() { status } else { FAILED }))
     }
 }

@@ -111,11 +111,7 @@ impl Options {
 }
 
 fn parse_time(text: &str) -> Result<Timestamp, &'static str> {
-    let in_utc = || {
-        Offset::UTC
-            .to_timestamp(text.parse::<DateTime>().ok()?)
-            .ok()
-    };
+    let in_utc = || Offset::UTC.to_timestamp(text.parse::<DateTime>().ok()?).ok();
     let ago = || {
         // The library would also read a time of day, such as 21:16:27, as an age.
         let age: Span = text.parse().ok().filter(|_| !text.contains(':'))?;

@@ -18,11 +18,7 @@ pub struct Container {
 
 impl Container {
     fn new(namespace: &str, pod: &str, name: &str) -> Self {
-        Self {
-            namespace: namespace.to_owned(),
-            pod: pod.to_owned(),
-            name: name.to_owned(),
-        }
+        Self { namespace: namespace.to_owned(), pod: pod.to_owned(), name: name.to_owned() }
     }
 
     /// `<namespace>_<pod>_<uid>/<container>/<restart count>.log`, as in /var/log/pods.
@@ -60,11 +56,10 @@ impl Container {
 pub fn is_tenant_folder(folder: &Path, sources: &Sources) -> bool {
     let names = folder.iter().rev().take(2);
     let mut pods = names.filter_map(|name| three_parts(name.to_str()?));
-    pods.find(|[.., uid]| uid.len() >= SHORTEST_UID)
-        .is_some_and(|[namespace, ..]| {
-            let mut followed = sources.pods.iter().flat_map(|pods| &pods.namespaces);
-            followed.all(|it| it != namespace)
-        })
+    pods.find(|[.., uid]| uid.len() >= SHORTEST_UID).is_some_and(|[namespace, ..]| {
+        let mut followed = sources.pods.iter().flat_map(|pods| &pods.namespaces);
+        followed.all(|it| it != namespace)
+    })
 }
 
 fn three_parts(name: &str) -> Option<[&str; 3]> {

@@ -105,12 +105,7 @@ impl<W: Watcher> Observer for Pass<'_, W> {
         }
         let start = self.starts.iter().rfind(|(_, before)| *before < line);
         let (file, before) = start.copied().unwrap_or_default();
-        let place = Place {
-            millis,
-            log: self.log,
-            file,
-            line: line - before,
-        };
+        let place = Place { millis, log: self.log, file, line: line - before };
         self.watcher.see(&seen, place);
     }
 }
@@ -168,8 +163,7 @@ impl Reader<'_> {
                 && stream.decoder.starts_line(&content.head)
             {
                 let ended = Notice::FileEnded(previous.into());
-                self.pipeline
-                    .handle_with(&log.component, &mut stream, ended, pass);
+                self.pipeline.handle_with(&log.component, &mut stream, ended, pass);
             }
             pass.starts.push((index, stream.decoder.lines()));
             let (is_gzip, mut starts_file) = (content.is_gzip, true);
@@ -179,8 +173,7 @@ impl Reader<'_> {
                     starts_file: std::mem::take(&mut starts_file) && !bytes.is_empty(),
                     bytes,
                 };
-                self.pipeline
-                    .handle_with(&log.component, &mut stream, Notice::Block(block), pass);
+                self.pipeline.handle_with(&log.component, &mut stream, Notice::Block(block), pass);
                 if self.shows_progress
                     && progress.is_hidden()
                     && progress.elapsed() > PROGRESS_DELAY
@@ -200,15 +193,13 @@ impl Reader<'_> {
                 );
             }
         }
-        self.pipeline
-            .handle_with(&log.component, &mut stream, Notice::Ended, pass);
+        self.pipeline.handle_with(&log.component, &mut stream, Notice::Ended, pass);
         if pass.is_known_log {
             self.pipeline.registry.follow(&log.component);
             pass.outcome.files = pass.starts.len() as u64;
         } else {
             for &(index, _) in &pass.starts {
-                self.remarks
-                    .skip(Skip::NotALog, &log.files[index as usize].path);
+                self.remarks.skip(Skip::NotALog, &log.files[index as usize].path);
             }
         }
     }
@@ -251,11 +242,7 @@ fn may_need_other_logs(file: &File) -> bool {
 
 /// Hidden until the input has proved long.
 fn progress_bar(logs: &[Log]) -> ProgressBar {
-    let total: Option<u64> = logs
-        .iter()
-        .flat_map(|log| &log.files)
-        .map(|file| file.size)
-        .sum();
+    let total: Option<u64> = logs.iter().flat_map(|log| &log.files).map(|file| file.size).sum();
     let template = match total {
         Some(_) => "{wide_bar} {bytes} of {total_bytes}, {eta} left",
         None => "{bytes} read",

@@ -25,8 +25,7 @@ pub struct Remarks {
 
 impl Remarks {
     pub fn fail(&mut self, path: &Path, cause: impl Display) {
-        self.failures
-            .push(format!("cannot read {}: {cause}", printable_path(path)));
+        self.failures.push(format!("cannot read {}: {cause}", printable_path(path)));
     }
 
     pub fn skip(&mut self, why: Skip, what: &Path) {
@@ -38,10 +37,9 @@ impl Remarks {
     pub fn sentences(&self) -> Vec<String> {
         let skipped = self.skipped.iter().filter_map(|(why, names)| {
             let (noun, detail) = match why {
-                Skip::Tenant => (
-                    "pod",
-                    "outside the control plane; name a pod's folder to read it",
-                ),
+                Skip::Tenant => {
+                    ("pod", "outside the control plane; name a pod's folder to read it")
+                }
                 Skip::Duplicate => ("file", "already read under another name"),
                 Skip::Archive => ("archive", "to unpack first"),
                 Skip::NotALog => ("file", "with no log records"),

@@ -49,10 +49,7 @@ impl Table {
         let mut firsts = HashMap::default();
         let nodes = (0..).zip(logs).map(|(index, log)| {
             let node = log.files[0].container.as_ref().map_or("", |it| it.node());
-            (
-                printable(node.as_bytes()),
-                *firsts.entry(node).or_insert(index),
-            )
+            (printable(node.as_bytes()), *firsts.entry(node).or_insert(index))
         });
         Self {
             series: Vec::new(),
@@ -65,10 +62,7 @@ impl Table {
     }
 
     pub fn writer(&self, log: u32, component: &str) -> Writer {
-        Writer {
-            node: self.nodes[log as usize].0.clone(),
-            component: component.to_owned(),
-        }
+        Writer { node: self.nodes[log as usize].0.clone(), component: component.to_owned() }
     }
 
     /// The position in `self.series` of the event's series.
@@ -121,11 +115,7 @@ impl Table {
         let (metric, log, component) = owner;
         self.numbers.insert(self.key[..].into(), self.series.len());
         self.sizes[metric] += 1;
-        self.series.push(Series {
-            metric,
-            writer: self.writer(log, component),
-            labels,
-        });
+        self.series.push(Series { metric, writer: self.writer(log, component), labels });
         self.series.len() - 1
     }
 }

@@ -82,10 +82,7 @@ impl File {
             .files
             .iter()
             .find(|source| source.glob.matches_path(&absolute) || source.glob.matches_path(&live));
-        match (
-            &self.container,
-            configured.and_then(|it| it.component.as_ref()),
-        ) {
+        match (&self.container, configured.and_then(|it| it.component.as_ref())) {
             (Some(container), _) => printable(container.name.as_bytes()),
             (None, Some(component)) => component.clone(),
             (None, None) => component::of_path(&absolute).to_owned(),
@@ -102,12 +99,7 @@ struct Walk<'a> {
 
 /// Fails if one of `paths` is missing. Trouble further down is left in `remarks`.
 pub fn logs(paths: &[PathBuf], sources: &Sources, remarks: &mut Remarks) -> Result<Vec<Log>> {
-    let mut walk = Walk {
-        sources,
-        remarks,
-        folders: HashSet::new(),
-        files: Vec::new(),
-    };
+    let mut walk = Walk { sources, remarks, folders: HashSet::new(), files: Vec::new() };
     // The deepest go first, so that a pod's folder counts as named even if its parent is named too.
     let mut paths: Vec<_> = paths.iter().collect();
     paths.sort_by_cached_key(|path| {
@@ -165,12 +157,7 @@ impl Walk<'_> {
 
     /// Why the file is no input, whatever it holds.
     fn objection(&self, file: &File) -> Option<(Skip, PathBuf)> {
-        let is_chosen = file.depth
-            <= if Container::in_tree(&file.path).is_some() {
-                2
-            } else {
-                0
-            };
+        let is_chosen = file.depth <= if Container::in_tree(&file.path).is_some() { 2 } else { 0 };
         match &file.container {
             Some(container) if !is_chosen && !container.is_among(self.sources) => {
                 Some((Skip::Tenant, PathBuf::from(&container.pod)))
@@ -195,10 +182,7 @@ impl Walk<'_> {
             // A bundle made by following links holds /var/log/containers as copies.
             let is_copy = !file.is_in_tree
                 && !file.is_named()
-                && file
-                    .container
-                    .as_ref()
-                    .is_some_and(|it| containers.contains(it));
+                && file.container.as_ref().is_some_and(|it| containers.contains(it));
             if let Some((why, what)) = self.objection(&file) {
                 self.remarks.skip(why, &what);
             } else if is_copy || !identities.insert(file.identity) {
@@ -221,9 +205,7 @@ impl Walk<'_> {
         for file in generations {
             let stem = |file: &File| {
                 let name = file.name();
-                name.trim_end_matches(".tmp")
-                    .trim_end_matches(".gz")
-                    .to_owned()
+                name.trim_end_matches(".tmp").trim_end_matches(".gz").to_owned()
             };
             let is_twin = |other: &File| {
                 stem(other) == stem(&file)
@@ -240,9 +222,6 @@ impl Walk<'_> {
             let age = |name| Name::parse(str::trim_end_matches(name, ".tmp")).age;
             age(&one).cmp(&age(&other))
         });
-        Log {
-            component: files[files.len() - 1].component(self.sources),
-            files,
-        }
+        Log { component: files[files.len() - 1].component(self.sources), files }
     }
 }

@@ -43,27 +43,14 @@ impl Preview {
             let mut sink = |record: &Record, _: &mut Counted| {
                 let time = clock.time(record);
                 preview.lacks_year |= time.is_some_and(|time| time.assumed_year);
-                let dated = time
-                    .filter(|time| !time.assumed_year)
-                    .map(|time| time.millis);
+                let dated = time.filter(|time| !time.assumed_year).map(|time| time.millis);
                 preview.dated = preview.dated.or(dated).or_else(|| trace_date(record));
             };
-            let mut output = Output {
-                sink: &mut sink,
-                limit: head.len(),
-                tally: Tally::default(),
-            };
+            let mut output = Output { sink: &mut sink, limit: head.len(), tally: Tally::default() };
             match piece {
                 Some(bytes) => {
                     let (file, starts_file) = (0, false);
-                    decoder.feed(
-                        &Block {
-                            file,
-                            starts_file,
-                            bytes,
-                        },
-                        &mut output,
-                    );
+                    decoder.feed(&Block { file, starts_file, bytes }, &mut output);
                 }
                 None => decoder.finish(&mut output),
             }

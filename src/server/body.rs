@@ -32,10 +32,7 @@ pub fn plain(page: String, answer: Answer) -> io::Result<Body> {
     }
     let compressed = answer.hold(gzip(&page)?, INFLATING_BYTES);
     let decoder = Box::new(GzDecoder::new(Cursor::new(compressed)));
-    Ok(Either::Right(Inflating {
-        decoder,
-        remaining: page.len(),
-    }))
+    Ok(Either::Right(Inflating { decoder, remaining: page.len() }))
 }
 
 fn gzip(text: &str) -> io::Result<Vec<u8>> {

@@ -87,12 +87,7 @@ impl Connection {
             held_bytes: 0,
             held_since: now,
         };
-        Self {
-            address,
-            address_gate,
-            identity: Arc::default(),
-            state: watch::Sender::new(state),
-        }
+        Self { address, address_gate, identity: Arc::default(), state: watch::Sender::new(state) }
     }
 
     pub fn state(&self) -> State {
@@ -107,16 +102,13 @@ impl Connection {
     pub async fn overdue(&self) {
         let mut changes = self.state.subscribe();
         while self.state().phase != Phase::Evicted
-            && timeout_at(self.state().deadline(), changes.changed())
-                .await
-                .is_ok()
+            && timeout_at(self.state().deadline(), changes.changed()).await.is_ok()
         {}
     }
 
     pub fn bytes_arrived(&self) {
         if self.state().phase == Phase::Idle {
-            self.state
-                .send_modify(|state| state.enter(Phase::Receiving));
+            self.state.send_modify(|state| state.enter(Phase::Receiving));
         }
     }
 
@@ -126,12 +118,7 @@ impl Connection {
             Phase::Receiving | Phase::Idle => state.enter(Phase::Answering(1)),
             Phase::Evicted => {}
         });
-        Answer {
-            connection: Arc::clone(self),
-            body: Vec::new(),
-            held_bytes: 0,
-            is_scrape: false,
-        }
+        Answer { connection: Arc::clone(self), body: Vec::new(), held_bytes: 0, is_scrape: false }
     }
 }
 
@@ -151,17 +138,9 @@ impl Answer {
     /// Marks the request as a scraper's.
     pub fn scraper(&mut self) -> Scraper {
         self.is_scrape = true;
-        let Connection {
-            address,
-            identity,
-            state,
-            ..
-        } = &*self.connection;
+        let Connection { address, identity, state, .. } = &*self.connection;
         state.send_modify(|state| state.standing = state.standing.max(Standing::Claimant));
-        Scraper {
-            address: *address,
-            connection: Arc::downgrade(identity),
-        }
+        Scraper { address: *address, connection: Arc::downgrade(identity) }
     }
 
     /// Counts `body`, and `overhead` bytes more, against the connection while the result lives.

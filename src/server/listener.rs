@@ -77,10 +77,7 @@ pub async fn accept(listener: &TcpListener, table: &Table) -> (TcpStream, Socket
         if !std::mem::replace(&mut reported, true) {
             log::warn!("cannot accept connections, will keep trying: {error}");
         }
-        if matches!(
-            Errno::from_io_error(&error),
-            Some(Errno::MFILE | Errno::NFILE)
-        ) {
+        if matches!(Errno::from_io_error(&error), Some(Errno::MFILE | Errno::NFILE)) {
             table.evict_idle_strangers();
         }
         tokio::time::sleep(ACCEPT_RETRY).await;
@@ -92,11 +89,7 @@ mod tests {
     use super::*;
 
     fn texts(address: &str) -> Vec<String> {
-        candidates(address)
-            .unwrap()
-            .iter()
-            .map(ToString::to_string)
-            .collect()
+        candidates(address).unwrap().iter().map(ToString::to_string).collect()
     }
 
     #[test]

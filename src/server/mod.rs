@@ -55,11 +55,7 @@ impl Server {
         let listener = listener::bind(&options.listen_address)
             .with_context(|| format!("cannot listen on {:?}", options.listen_address))?;
         log::info!("listening on {}", listener.local_addr()?);
-        Ok(Server {
-            listener,
-            security,
-            telemetry_path: options.telemetry_path,
-        })
+        Ok(Server { listener, security, telemetry_path: options.telemetry_path })
     }
 
     /// Serves until the future is dropped. At most one request is ever waiting in `requests`.

@@ -50,10 +50,7 @@ pub fn scrape_timeout(headers: &HeaderMap) -> Option<Duration> {
 /// The q-value of the first of `names` that the header lists, so the most specific goes first.
 fn quality(headers: &HeaderMap, header: &HeaderName, names: &[&str]) -> f32 {
     let best_for = |name: &&str| {
-        let values = headers
-            .get_all(header)
-            .iter()
-            .filter_map(|value| value.to_str().ok());
+        let values = headers.get_all(header).iter().filter_map(|value| value.to_str().ok());
         values
             .flat_map(|value| value.split(','))
             .filter_map(|item| item_quality(item, name))
@@ -68,10 +65,7 @@ fn item_quality(item: &str, name: &str) -> Option<f32> {
         return None;
     }
     match parts.find_map(|part| part.strip_prefix("q=").or_else(|| part.strip_prefix("Q="))) {
-        Some(text) => text
-            .parse()
-            .ok()
-            .filter(|quality| (0.0..=1.0).contains(quality)),
+        Some(text) => text.parse().ok().filter(|quality| (0.0..=1.0).contains(quality)),
         None => Some(1.0),
     }
 }
@@ -97,14 +91,8 @@ mod tests {
             ("Application/OpenMetrics-Text", OpenMetrics),
             ("application/openmetrics-text;q=0", Classic),
             ("application/openmetrics-text;q=NaN", Classic),
-            (
-                "application/openmetrics-text; q=0.3, text/plain; q=0.4",
-                Classic,
-            ),
-            (
-                "application/openmetrics-text;q=0.3,text/plain;q=0.1,*/*",
-                OpenMetrics,
-            ),
+            ("application/openmetrics-text; q=0.3, text/plain; q=0.4", Classic),
+            ("application/openmetrics-text;q=0.3,text/plain;q=0.1,*/*", OpenMetrics),
             (
                 "application/vnd.google.protobuf;q=0.7,\
                  application/openmetrics-text;version=1.0.0;escaping=allow-utf-8;q=0.6,\
@@ -128,25 +116,14 @@ mod tests {
             ("gzip;q=0, *", false),
             ("gzip;q=0.5, identity", false),
         ] {
-            assert_eq!(
-                wants_gzip(&headers("accept-encoding", accept)),
-                expected,
-                "{accept}"
-            );
+            assert_eq!(wants_gzip(&headers("accept-encoding", accept)), expected, "{accept}");
         }
     }
 
     #[test]
     fn any_timeout_gives_a_sane_duration() {
-        let millis = |text| {
-            scrape_timeout(&headers(SCRAPE_TIMEOUT, text))
-                .unwrap()
-                .as_millis()
-        };
-        assert_eq!(
-            ["2.5", "1e-300", "1e300", "inf"].map(millis),
-            [2500, 100, 30_000, 30_000]
-        );
+        let millis = |text| scrape_timeout(&headers(SCRAPE_TIMEOUT, text)).unwrap().as_millis();
+        assert_eq!(["2.5", "1e-300", "1e300", "inf"].map(millis), [2500, 100, 30_000, 30_000]);
         assert_eq!(["NaN", "-1", "0", "", "soon", "é"].map(millis), [10_000; 6]);
         assert_eq!(scrape_timeout(&HeaderMap::new()), None);
     }

@@ -90,10 +90,7 @@ impl Pages {
             2 * holder.held_bytes >= largest && holder.held_since.elapsed() >= grace
         });
         if let Some(victim) = victim {
-            log::debug!(
-                "closing a connection from {}: it reads too slowly",
-                victim.address
-            );
+            log::debug!("closing a connection from {}: it reads too slowly", victim.address);
             victim.evict();
         }
         false

@@ -42,9 +42,7 @@ pub fn check_telemetry_path(path: &str) -> anyhow::Result<()> {
     ensure!(
         path.starts_with('/')
             && path.is_ascii()
-            && path
-                .parse::<PathAndQuery>()
-                .is_ok_and(|parsed| parsed.path() == path),
+            && path.parse::<PathAndQuery>().is_ok_and(|parsed| parsed.path() == path),
         "the telemetry path {path:?} is not the path of a URL, such as /metrics"
     );
     ensure!(
@@ -74,11 +72,7 @@ impl Routes {
             (Ok(()), None) => text(StatusCode::NOT_FOUND, "Not found.\n"),
             (Ok(()), Some(route)) => self.dispatch(route, &request, answer).await,
         };
-        set(
-            &mut response,
-            header::CONTENT_SECURITY_POLICY,
-            CONTENT_SECURITY_POLICY,
-        );
+        set(&mut response, header::CONTENT_SECURITY_POLICY, CONTENT_SECURITY_POLICY);
         set(&mut response, header::X_CONTENT_TYPE_OPTIONS, "nosniff");
         set(&mut response, header::CACHE_CONTROL, "no-store");
         response.headers_mut().extend(policy.headers.clone());
@@ -108,11 +102,8 @@ impl Routes {
             Route::Ready => self.is_ready().then(|| text(StatusCode::OK, "Ready.\n")),
         };
         response.unwrap_or_else(|| {
-            let cause = if self.is_ready() {
-                "Busy.\n"
-            } else {
-                "Still reading the logs' history.\n"
-            };
+            let cause =
+                if self.is_ready() { "Busy.\n" } else { "Still reading the logs' history.\n" };
             text(StatusCode::SERVICE_UNAVAILABLE, cause)
         })
     }
@@ -129,27 +120,13 @@ impl Routes {
             (scrape_timeout.is_some() && request.method == Method::GET).then(|| answer.scraper());
         let patience = scrape_timeout.unwrap_or(negotiate::DEFAULT_TIMEOUT);
         let deadline = Instant::now() + patience / 2;
-        let scrape = |reply| Request::Scrape {
-            format,
-            scraper,
-            deadline,
-            reply,
-        };
-        let body = timeout(patience, self.pages.get(answer.standing(), scrape))
-            .await
-            .ok()??;
-        page(
-            body,
-            negotiate::content_type(format),
-            &request.headers,
-            answer,
-        )
+        let scrape = |reply| Request::Scrape { format, scraper, deadline, reply };
+        let body = timeout(patience, self.pages.get(answer.standing(), scrape)).await.ok()??;
+        page(body, negotiate::content_type(format), &request.headers, answer)
     }
 
     async fn status(&self, headers: &HeaderMap, answer: Answer) -> Option<Response> {
-        let status = self
-            .pages
-            .get(answer.standing(), |reply| Request::Status { reply });
+        let status = self.pages.get(answer.standing(), |reply| Request::Status { reply });
         let body = timeout(negotiate::DEFAULT_TIMEOUT, status).await.ok()??;
         page(body, "text/html; charset=utf-8", headers, answer)
     }
@@ -162,11 +139,7 @@ fn page(
     answer: Answer,
 ) -> Option<Response> {
     let compress = negotiate::wants_gzip(request_headers);
-    let body = if compress {
-        body::gzipped(&text, answer)
-    } else {
-        body::plain(text, answer)
-    };
+    let body = if compress { body::gzipped(&text, answer) } else { body::plain(text, answer) };
     let mut response = Response::new(body.ok()?);
     set(&mut response, header::CONTENT_TYPE, content_type);
     set(&mut response, header::VARY, "Accept, Accept-Encoding");
@@ -181,21 +154,12 @@ fn refuse(refusal: Refusal) -> Response {
     let close = (header::CONNECTION, "close");
     let (status, cause, (name, value)) = match refusal {
         Refusal::NeedsTls => (StatusCode::BAD_REQUEST, "Use HTTPS.\n", close),
-        Refusal::Certificate => (
-            StatusCode::FORBIDDEN,
-            "An allowed client certificate is needed.\n",
-            close,
-        ),
+        Refusal::Certificate => {
+            (StatusCode::FORBIDDEN, "An allowed client certificate is needed.\n", close)
+        }
         Refusal::Password => {
-            let challenge = (
-                header::WWW_AUTHENTICATE,
-                r#"Basic realm="kubelog-exporter""#,
-            );
-            (
-                StatusCode::UNAUTHORIZED,
-                "A valid user and password are needed.\n",
-                challenge,
-            )
+            let challenge = (header::WWW_AUTHENTICATE, r#"Basic realm="kubelog-exporter""#);
+            (StatusCode::UNAUTHORIZED, "A valid user and password are needed.\n", challenge)
         }
     };
     let mut response = text(status, cause);
@@ -206,16 +170,10 @@ fn refuse(refusal: Refusal) -> Response {
 fn text(status: StatusCode, body: &'static str) -> Response {
     let mut response = Response::new(body::fixed(body));
     *response.status_mut() = status;
-    set(
-        &mut response,
-        header::CONTENT_TYPE,
-        "text/plain; charset=utf-8",
-    );
+    set(&mut response, header::CONTENT_TYPE, "text/plain; charset=utf-8");
     response
 }
 
 fn set(response: &mut Response, name: HeaderName, value: &'static str) {
-    response
-        .headers_mut()
-        .insert(name, HeaderValue::from_static(value));
+    response.headers_mut().insert(name, HeaderValue::from_static(value));
 }

@@ -30,27 +30,15 @@ impl Table {
             victim.evict();
         }
         let neighbour = open.iter().find(|other| other.address == address);
-        let gate = neighbour
-            .map(|other| Arc::clone(&other.address_gate))
-            .unwrap_or_default();
+        let gate = neighbour.map(|other| Arc::clone(&other.address_gate)).unwrap_or_default();
         let connection = Arc::new(Connection::new(address, gate));
-        let kept = open
-            .iter()
-            .chain([&connection])
-            .map(Arc::downgrade)
-            .collect();
-        *self
-            .connections
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner) = kept;
+        let kept = open.iter().chain([&connection]).map(Arc::downgrade).collect();
+        *self.connections.lock().unwrap_or_else(PoisonError::into_inner) = kept;
         connection
     }
 
     pub fn open(&self) -> Vec<Arc<Connection>> {
-        let connections = self
-            .connections
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner);
+        let connections = self.connections.lock().unwrap_or_else(PoisonError::into_inner);
         connections
             .iter()
             .filter_map(Weak::upgrade)
@@ -74,20 +62,12 @@ impl Table {
 
 /// Lowest standing first, then the address with the most connections, then the longest unchanged.
 fn least_deserving(open: &[Arc<Connection>]) -> Option<&Arc<Connection>> {
-    let (strangers, scrapers): (Vec<_>, Vec<_>) = open
-        .iter()
-        .partition(|connection| connection.state().standing == Standing::Stranger);
-    let candidates = if strangers.len() >= STRANGERS_SHARE {
-        strangers
-    } else {
-        scrapers
-    };
+    let (strangers, scrapers): (Vec<_>, Vec<_>) =
+        open.iter().partition(|connection| connection.state().standing == Standing::Stranger);
+    let candidates = if strangers.len() >= STRANGERS_SHARE { strangers } else { scrapers };
     candidates.iter().copied().min_by_key(|connection| {
         let state = connection.state();
-        let crowd = candidates
-            .iter()
-            .filter(|other| other.address == connection.address)
-            .count();
+        let crowd = candidates.iter().filter(|other| other.address == connection.address).count();
         (state.standing, Reverse(crowd), state.since)
     })
 }
@@ -116,10 +96,7 @@ mod tests {
         let bystander = admit(&table, 1);
         let flood: Vec<_> = (0..200).map(|_| admit(&table, 2)).collect();
         assert!(is_open(&bystander));
-        assert_eq!(
-            flood.iter().position(|c| is_open(c)),
-            Some(200 - (MAX_CONNECTIONS - 1))
-        );
+        assert_eq!(flood.iter().position(|c| is_open(c)), Some(200 - (MAX_CONNECTIONS - 1)));
         assert_eq!(table.open().len(), MAX_CONNECTIONS);
     }
 
@@ -137,10 +114,8 @@ mod tests {
     #[test]
     fn a_table_full_of_scrapers_leaves_a_newcomer_time_to_speak() {
         let table = Table::default();
-        let _full: Vec<_> = (0..MAX_CONNECTIONS)
-            .map(|_| admit(&table, 1))
-            .inspect(scrape)
-            .collect();
+        let _full: Vec<_> =
+            (0..MAX_CONNECTIONS).map(|_| admit(&table, 1)).inspect(scrape).collect();
         let newcomers: Vec<_> = (0..STRANGERS_SHARE).map(|_| admit(&table, 1)).collect();
         assert!(newcomers.iter().all(|connection| is_open(connection)));
     }

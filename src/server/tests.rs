@@ -33,11 +33,7 @@ impl Rig {
             security: Security::default(),
             ready: Arc::default(),
         });
-        Self {
-            table,
-            routes,
-            requests,
-        }
+        Self { table, routes, requests }
     }
 
     async fn send(&self, text: &str) -> Client {
@@ -86,13 +82,7 @@ impl Client {
     async fn status(&mut self) -> u16 {
         let mut response = Vec::with_capacity(4096);
         self.stream.read_buf(&mut response).await.unwrap();
-        String::from_utf8(response)
-            .unwrap()
-            .split(' ')
-            .nth(1)
-            .unwrap()
-            .parse()
-            .unwrap()
+        String::from_utf8(response).unwrap().split(' ').nth(1).unwrap().parse().unwrap()
     }
 
     async fn seconds_until_closed(self) -> u64 {
@@ -150,12 +140,7 @@ async fn a_scraper_keeps_its_identity_while_idle_and_no_longer_than_its_connecti
 async fn a_scraper_that_leaves_mid_scrape_is_gone_at_once() {
     let rig = Rig::new();
     let prometheus = rig.send(SCRAPER).await;
-    let Request::Scrape {
-        scraper,
-        reply: _unanswered,
-        ..
-    } = rig.next_request().await
-    else {
+    let Request::Scrape { scraper, reply: _unanswered, .. } = rig.next_request().await else {
         panic!("expected a scrape");
     };
     drop(prometheus);
@@ -172,20 +157,11 @@ async fn the_deadline_is_half_the_timeout_and_a_dropped_reply_is_503() {
     {
         let before = std::time::Instant::now();
         let mut client = rig.send(request).await;
-        let Request::Scrape {
-            deadline,
-            scraper,
-            reply,
-            ..
-        } = rig.next_request().await
-        else {
+        let Request::Scrape { deadline, scraper, reply, .. } = rig.next_request().await else {
             panic!("expected a scrape");
         };
         let asked = deadline - Duration::from_secs(seconds);
-        assert!(
-            (before..=std::time::Instant::now()).contains(&asked),
-            "{request}"
-        );
+        assert!((before..=std::time::Instant::now()).contains(&asked), "{request}");
         assert_eq!(scraper.is_some(), is_scraper, "{request}");
         drop(reply);
         assert_eq!(client.status().await, 503);
@@ -198,13 +174,7 @@ async fn a_stuck_engine_gives_503_and_no_backlog() {
     for request in [SCRAPER, PERSON, "GET / HTTP/1.1\r\n\r\n"] {
         assert_eq!(rig.send(request).await.status().await, 503);
     }
-    assert_eq!(
-        rig.send("GET /-/healthy HTTP/1.1\r\n\r\n")
-            .await
-            .status()
-            .await,
-        200
-    );
+    assert_eq!(rig.send("GET /-/healthy HTTP/1.1\r\n\r\n").await.status().await, 200);
     assert_eq!(rig.requests.try_iter().count(), 1);
 }
 
@@ -233,24 +203,12 @@ async fn a_full_table_of_stalled_readers_holds_little_and_is_worked_off_in_time(
         }
         for _ in 0..64 {
             rig.answer(page_bytes).await;
-            let held: usize = rig
-                .table
-                .open()
-                .iter()
-                .map(|open| open.state().held_bytes)
-                .sum();
-            assert!(
-                (1..=pages::HELD_BYTES + body::LARGEST_PLAIN_PAGE).contains(&held),
-                "{held}"
-            );
+            let held: usize = rig.table.open().iter().map(|open| open.state().held_bytes).sum();
+            assert!((1..=pages::HELD_BYTES + body::LARGEST_PLAIN_PAGE).contains(&held), "{held}");
             let served = stalled.iter().filter(|client| !client.served.is_finished());
             assert_eq!(served.count(), rig.table.open().len());
         }
-        assert!(
-            started.elapsed() < Duration::from_secs(5),
-            "{:?}",
-            started.elapsed()
-        );
+        assert!(started.elapsed() < Duration::from_secs(5), "{:?}", started.elapsed());
     }
 }
 
@@ -261,9 +219,7 @@ async fn a_slow_reader_gets_all_of_a_large_page_while_others_are_served() {
     let Request::Scrape { reply, .. } = rig.next_request().await else {
         panic!("expected a scrape");
     };
-    let page: String = (0..50_000)
-        .map(|n| format!("some_metric_total{{n=\"{n}\"}} 1\n"))
-        .collect();
+    let page: String = (0..50_000).map(|n| format!("some_metric_total{{n=\"{n}\"}} 1\n")).collect();
     assert!(page.len() > body::LARGEST_PLAIN_PAGE);
     reply.send(page.clone()).unwrap();
     sleep(Duration::from_secs(30)).await;
@@ -273,9 +229,6 @@ async fn a_slow_reader_gets_all_of_a_large_page_while_others_are_served() {
     let mut response = String::new();
     slow.stream.read_to_string(&mut response).await.unwrap();
     let (head, body) = response.split_once("\r\n\r\n").unwrap();
-    assert!(
-        head.contains(&format!("content-length: {}", page.len())),
-        "{head}"
-    );
+    assert!(head.contains(&format!("content-length: {}", page.len())), "{head}");
     assert!(body == page);
 }

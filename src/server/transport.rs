@@ -53,12 +53,7 @@ async fn speak(
             session.set_buffer_limit(Some(TLS_BUFFER_BYTES))
         };
         let stream = TlsAcceptor::from(config).accept_with(socket, limit).await?;
-        let client_chain = stream
-            .get_ref()
-            .1
-            .peer_certificates()
-            .unwrap_or_default()
-            .to_vec();
+        let client_chain = stream.get_ref().1.peer_certificates().unwrap_or_default().to_vec();
         Ok(speak_http(stream, Channel::Tls { client_chain }, connection, routes).await?)
     } else {
         Ok(speak_http(socket, Channel::Plain, connection, routes).await?)
@@ -72,11 +67,7 @@ pub async fn speak_http(
     routes: &Routes,
 ) -> hyper::Result<()> {
     let service = service_fn(|request: hyper::Request<_>| async {
-        Ok::<_, Infallible>(
-            routes
-                .respond(request.into_parts().0, &channel, connection)
-                .await,
-        )
+        Ok::<_, Infallible>(routes.respond(request.into_parts().0, &channel, connection).await)
     });
     http1::Builder::new()
         // hyper's timeout also runs between requests, and would end a scraper's connection.

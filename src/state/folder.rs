@@ -42,16 +42,10 @@ impl Folder {
         let handle = match create_and_lock(path) {
             Err(error) if error.kind() == io::ErrorKind::StorageFull => None,
             other => Some(other.with_context(|| {
-                format!(
-                    "cannot use {} for the state (see --path.state)",
-                    path.display()
-                )
+                format!("cannot use {} for the state (see --path.state)", path.display())
             })?),
         };
-        Ok(Self {
-            path: path.to_owned(),
-            handle,
-        })
+        Ok(Self { path: path.to_owned(), handle })
     }
 
     pub fn write(&mut self, encoded: &Encoded, sync: bool) -> io::Result<()> {
@@ -65,11 +59,8 @@ impl Folder {
         // After a crash it may be a second name of the latest state, which must not be written over.
         fs::remove_file(&unfinished).ok();
         // It holds a little log text, and the logs are not everyone's to read.
-        let mut file = OpenOptions::new()
-            .write(true)
-            .create_new(true)
-            .mode(0o600)
-            .open(&unfinished)?;
+        let mut file =
+            OpenOptions::new().write(true).create_new(true).mode(0o600).open(&unfinished)?;
         file.write_all(encoded.header().as_bytes())?;
         file.write_all(&encoded.body)?;
         if sync {

@@ -30,17 +30,11 @@ impl Encoded {
     pub fn new(state: &impl Serialize) -> serde_json::Result<Self> {
         let mut body = serde_json::to_vec(state)?;
         body.push(b'\n');
-        Ok(Self {
-            checksum: XxHash3_64::oneshot(&body),
-            body,
-        })
+        Ok(Self { checksum: XxHash3_64::oneshot(&body), body })
     }
 
     pub fn header(&self) -> String {
-        format!(
-            "{{\"format\":{FORMAT},\"checksum\":\"{:016x}\"}}\n",
-            self.checksum
-        )
+        format!("{{\"format\":{FORMAT},\"checksum\":\"{:016x}\"}}\n", self.checksum)
     }
 }
 
@@ -53,10 +47,7 @@ pub fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, Refusal> {
         return Err(Refusal::Newer(header.format));
     }
     if header.format < FORMAT {
-        return Err(Refusal::Damaged(format!(
-            "there never was a format {}",
-            header.format
-        )));
+        return Err(Refusal::Damaged(format!("there never was a format {}", header.format)));
     }
     if header.checksum != format!("{:016x}", XxHash3_64::oneshot(body)) {
         return Err(Refusal::Damaged("its checksum is wrong".to_owned()));

@@ -48,9 +48,7 @@ impl Store {
                 .map(|(encoded, sync)| folder.write(&encoded, sync))
                 .try_for_each(|result| done.send(result))
         };
-        thread::Builder::new()
-            .name("state".to_owned())
-            .spawn(write_all)?;
+        thread::Builder::new().name("state".to_owned()).spawn(write_all)?;
         Ok((
             Self {
                 jobs,
@@ -106,9 +104,7 @@ impl Store {
         if sync {
             self.last_sync = Instant::now();
         }
-        self.jobs
-            .send((encoded, sync))
-            .expect("the writer lives as long as the store");
+        self.jobs.send((encoded, sync)).expect("the writer lives as long as the store");
     }
 
     /// Waits for the write that is under way, and says whether it is over.
@@ -116,10 +112,7 @@ impl Store {
         let Some(since) = self.writing_since else {
             return true;
         };
-        match self
-            .results
-            .recv_timeout(patience.saturating_sub(since.elapsed()))
-        {
+        match self.results.recv_timeout(patience.saturating_sub(since.elapsed())) {
             Ok(result) => {
                 self.written = self.written.filter(|_| result.is_ok());
                 self.writing_since = None;

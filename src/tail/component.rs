@@ -31,9 +31,7 @@ pub fn named_in(name: &str) -> Option<&'static str> {
                 && is_edge(name[at + known.len()..].chars().next())
         })
     };
-    let mentions = KNOWN
-        .into_iter()
-        .filter_map(|known| Some((position(known)?, known)));
+    let mentions = KNOWN.into_iter().filter_map(|known| Some((position(known)?, known)));
     // A distribution's name often stands in a node's name, after the component's.
     mentions
         .max_by_key(|&(at, known)| (!matches!(known, "k3s" | "rke2" | "k0s"), at))
@@ -43,9 +41,7 @@ pub fn named_in(name: &str) -> Option<&'static str> {
 /// Judges by the file's name, then by its folder's.
 pub fn of_path(path: &Path) -> &'static str {
     let mut names = path.iter().rev().take(2);
-    names
-        .find_map(|name| named_in(name.to_str()?))
-        .unwrap_or(UNKNOWN)
+    names.find_map(|name| named_in(name.to_str()?)).unwrap_or(UNKNOWN)
 }
 
 #[cfg(test)]
@@ -57,10 +53,7 @@ mod tests {
         for (path, component) in [
             ("/var/log/kube-apiserver.log", "kube-apiserver"),
             ("/pods/kube-system_etcd-cp1_1/etcd/0.log", "etcd"),
-            (
-                "kube-scheduler-etcd-1_kube-system_kube-scheduler-3f.log",
-                "kube-scheduler",
-            ),
+            ("kube-scheduler-etcd-1_kube-system_kube-scheduler-3f.log", "kube-scheduler"),
             ("kube-apiserver-rke2-server-1.log", "kube-apiserver"),
             ("/var/log/k3s.log", "k3s"),
             ("/etcd/backups/fetcdump.log", UNKNOWN),

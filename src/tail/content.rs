@@ -88,19 +88,12 @@ impl Content {
     pub fn open(folder: &Path, entry: &Entry) -> io::Result<Self> {
         // A FIFO that took the file's place must not block the open.
         let flags = OFlags::NONBLOCK.bits() as i32;
-        let file = OpenOptions::new()
-            .read(true)
-            .custom_flags(flags)
-            .open(folder.join(&entry.name));
+        let file = OpenOptions::new().read(true).custom_flags(flags).open(folder.join(&entry.name));
         let file = file.map_err(folder::changed_if_missing)?;
         if Stat::from(&file.metadata()?).inode != entry.stat.inode {
             return Err(folder::changed());
         }
-        Ok(Self {
-            file,
-            is_gzip: entry.name.ends_with(".gz"),
-            inflater: None,
-        })
+        Ok(Self { file, is_gzip: entry.name.ends_with(".gz"), inflater: None })
     }
 
     /// Reads what there is at `offset`. Only the end of a file or damage makes it read less.
@@ -151,11 +144,8 @@ impl Content {
     }
 
     pub fn mark_at_end(&mut self) -> io::Result<Mark> {
-        let mut mark = Mark {
-            offset: self.stated_length()?,
-            head: self.bytes(0, HEAD),
-            window_hash: 0,
-        };
+        let mut mark =
+            Mark { offset: self.stated_length()?, head: self.bytes(0, HEAD), window_hash: 0 };
         mark.head.truncate(mark.window_length());
         mark.window_hash =
             XxHash3_64::oneshot(&self.bytes(mark.window_start(), mark.window_length()));
@@ -170,11 +160,7 @@ impl Content {
 
     /// Whether it has all the content up to the mark.
     pub fn holds(&mut self, mark: &Mark) -> bool {
-        let length = if mark.offset == 0 {
-            mark.head.len()
-        } else {
-            mark.window_length()
-        };
+        let length = if mark.offset == 0 { mark.head.len() } else { mark.window_length() };
         (mark.offset == 0 || self.starts_like(mark))
             && mark.fits(&self.bytes(mark.window_start(), length))
     }
@@ -197,10 +183,8 @@ impl Content {
 impl Inflater {
     fn read_at(&mut self, buffer: &mut [u8], offset: u64) -> io::Result<usize> {
         if offset > self.position {
-            self.position += io::copy(
-                &mut (&mut self.decoder).take(offset - self.position),
-                &mut io::sink(),
-            )?;
+            self.position +=
+                io::copy(&mut (&mut self.decoder).take(offset - self.position), &mut io::sink())?;
             self.recent.clear();
         }
         let Some(overlap) = self.position.checked_sub(offset) else {

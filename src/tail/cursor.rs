@@ -92,24 +92,14 @@ impl Cursor {
     pub fn open(&mut self, folder: &Path) -> io::Result<&mut Content> {
         let content = match self.content.take() {
             Some(content) => content,
-            None => Content::open(
-                folder,
-                &Entry {
-                    name: self.name.clone(),
-                    stat: self.stat,
-                },
-            )?,
+            None => Content::open(folder, &Entry { name: self.name.clone(), stat: self.stat })?,
         };
         Ok(self.content.insert(content))
     }
 
     /// Fails with `folder::changed` if the file has been truncated or rewritten.
     pub fn verify(&mut self) -> io::Result<()> {
-        match self
-            .content
-            .as_mut()
-            .is_none_or(|content| content.holds(&self.mark))
-        {
+        match self.content.as_mut().is_none_or(|content| content.holds(&self.mark)) {
             true => Ok(()),
             false => Err(self.truncated()),
         }
@@ -128,11 +118,7 @@ impl Cursor {
         buffer: &'a mut [u8],
     ) -> io::Result<Option<Block<'a>>> {
         let (start, window) = (self.mark.window_start(), self.mark.window_length());
-        let end = if self.is_gzip() {
-            u64::MAX
-        } else {
-            self.stat.size.max(self.mark.offset)
-        };
+        let end = if self.is_gzip() { u64::MAX } else { self.stat.size.max(self.mark.offset) };
         let wanted = (end - start).min(buffer.len() as u64) as usize;
         let length = self.open(folder)?.read_at(&mut buffer[..wanted], start)?;
         if !self.mark.fits(&buffer[..length]) {

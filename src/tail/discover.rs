@@ -51,10 +51,7 @@ pub struct Discovery {
 impl FileSource {
     /// A rotated file matches if its live file would, which may be missing for now.
     fn matches(&self, path: &Path) -> bool {
-        let options = MatchOptions {
-            require_literal_separator: true,
-            ..MatchOptions::new()
-        };
+        let options = MatchOptions { require_literal_separator: true, ..MatchOptions::new() };
         let live = path
             .file_name()
             .and_then(|name| name.to_str())
@@ -66,27 +63,20 @@ impl FileSource {
     }
 
     fn component_of(&self, path: &Path) -> String {
-        self.component
-            .as_deref()
-            .unwrap_or_else(|| component::of_path(path))
-            .to_owned()
+        self.component.as_deref().unwrap_or_else(|| component::of_path(path)).to_owned()
     }
 }
 
 impl Sources {
     fn in_namespace_of<'a>(&'a self, pod: &'a str) -> impl Iterator<Item = &'a PodSource> + Clone {
         let namespace = pod.split_once('_').map(|(namespace, _)| namespace);
-        self.pods.iter().filter(move |source| {
-            source
-                .namespaces
-                .iter()
-                .any(|it| Some(it.as_str()) == namespace)
-        })
+        self.pods
+            .iter()
+            .filter(move |source| source.namespaces.iter().any(|it| Some(it.as_str()) == namespace))
     }
 
     fn has_container(&self, pod: &str, container: &str) -> bool {
-        self.in_namespace_of(pod)
-            .any(|source| source.containers.iter().any(|it| it == container))
+        self.in_namespace_of(pod).any(|source| source.containers.iter().any(|it| it == container))
     }
 
     /// Whether a log that was once found by this path is still a source, even if the path is gone.
@@ -104,32 +94,23 @@ impl Sources {
     }
 
     pub fn discover(&self) -> Discovery {
-        let mut discovery = Discovery {
-            folders: vec![self.pod_logs.clone()],
-            ..Discovery::default()
-        };
+        let mut discovery =
+            Discovery { folders: vec![self.pod_logs.clone()], ..Discovery::default() };
         for pod in discovery.list(&self.pod_logs, component::UNKNOWN) {
             if self.in_namespace_of(&pod).next().is_some() {
                 self.discover_pod(&pod, &mut discovery);
             }
         }
-        self.files
-            .iter()
-            .for_each(|source| discovery.expand(source));
+        self.files.iter().for_each(|source| discovery.expand(source));
         discovery
     }
 
     fn discover_pod(&self, pod: &str, discovery: &mut Discovery) {
         let folder = self.pod_logs.join(pod);
-        let containers = discovery.list(
-            &folder,
-            component::named_in(pod).unwrap_or(component::UNKNOWN),
-        );
+        let containers =
+            discovery.list(&folder, component::named_in(pod).unwrap_or(component::UNKNOWN));
         let mut is_watched = containers.is_empty();
-        for container in containers
-            .iter()
-            .filter(|container| self.has_container(pod, container))
-        {
+        for container in containers.iter().filter(|container| self.has_container(pod, container)) {
             discovery.add_container(&folder.join(container), container);
             is_watched = true;
         }
@@ -150,14 +131,11 @@ impl Discovery {
 
     fn list(&mut self, folder: &Path, component: &str) -> Vec<String> {
         match fs::read_dir(folder) {
-            Ok(entries) => entries
-                .filter_map(|entry| entry.ok()?.file_name().into_string().ok())
-                .collect(),
+            Ok(entries) => {
+                entries.filter_map(|entry| entry.ok()?.file_name().into_string().ok()).collect()
+            }
             Err(error) => {
-                if !matches!(
-                    error.kind(),
-                    io::ErrorKind::NotFound | io::ErrorKind::NotADirectory
-                ) {
+                if !matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) {
                     self.report(folder, component, error);
                 }
                 Vec::new()
@@ -167,13 +145,7 @@ impl Discovery {
 
     fn add_container(&mut self, folder: &Path, container: &str) {
         self.folders.push(folder.to_owned());
-        let run_of = |name: &str| {
-            Name::parse(name)
-                .live
-                .strip_suffix(".log")?
-                .parse::<u64>()
-                .ok()
-        };
+        let run_of = |name: &str| Name::parse(name).live.strip_suffix(".log")?.parse::<u64>().ok();
         let names = self
             .list(folder, container)
             .into_iter()
@@ -182,24 +154,14 @@ impl Discovery {
         runs.sort_by(|one, other| other.0.cmp(&one.0).then_with(|| one.1.cmp(&other.1)));
         runs.dedup_by(|one, other| one.0.is_some() && one.0 == other.0);
         for (newer, (run, name)) in runs.iter().enumerate() {
-            self.add(
-                folder.join(name),
-                container.to_owned(),
-                run.map_or(0, |_| newer),
-            );
+            self.add(folder.join(name), container.to_owned(), run.map_or(0, |_| newer));
         }
     }
 
     fn expand(&mut self, source: &FileSource) {
         let pattern = Path::new(source.glob.as_str());
         let is_literal = |folder: &&Path| !folder.to_string_lossy().contains(['*', '?', '[']);
-        self.folders.extend(
-            pattern
-                .ancestors()
-                .skip(1)
-                .find(is_literal)
-                .map(Path::to_owned),
-        );
+        self.folders.extend(pattern.ancestors().skip(1).find(is_literal).map(Path::to_owned));
         // The glob library takes a path that it may not look at for one that is not there.
         if let Some(Err(error)) = pattern.ancestors().find(is_literal).map(fs::metadata)
             && error.kind() == io::ErrorKind::PermissionDenied
@@ -207,11 +169,7 @@ impl Discovery {
             return self.report(pattern, &source.component_of(pattern), error);
         }
         let text = source.glob.as_str();
-        let with_rotated = if text.ends_with('*') {
-            text.to_owned()
-        } else {
-            format!("{text}*")
-        };
+        let with_rotated = if text.ends_with('*') { text.to_owned() } else { format!("{text}*") };
         for path in glob::glob(&with_rotated).into_iter().flatten() {
             match path {
                 Ok(path)
@@ -240,17 +198,10 @@ impl Discovery {
             Ok(path.with_file_name(Name::parse(name).live))
         });
         match resolved {
-            Ok(live) => self.found.push(Found {
-                live,
-                found_as,
-                component,
-                restarts_since,
-            }),
+            Ok(live) => self.found.push(Found { live, found_as, component, restarts_since }),
             // It was renamed just now. Its folder may still tell where it went.
             Err(error) if error.kind() == io::ErrorKind::NotFound && !found_as.is_symlink() => {
-                let folder = found_as
-                    .parent()
-                    .and_then(|folder| fs::canonicalize(folder).ok());
+                let folder = found_as.parent().and_then(|folder| fs::canonicalize(folder).ok());
                 if let Some((folder, name)) =
                     folder.zip(found_as.file_name().and_then(|name| name.to_str()))
                 {

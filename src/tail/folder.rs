@@ -28,19 +28,10 @@ pub struct Stat {
 
 impl From<&Metadata> for Stat {
     fn from(metadata: &Metadata) -> Self {
-        let born = metadata
-            .created()
-            .ok()
-            .and_then(|time| time.duration_since(UNIX_EPOCH).ok());
+        let born = metadata.created().ok().and_then(|time| time.duration_since(UNIX_EPOCH).ok());
         let inode = match born.filter(|born| !born.is_zero()) {
-            Some(born) => Inode::Born {
-                number: metadata.ino(),
-                nanos: born.as_nanos() as u64,
-            },
-            None => Inode::OnDevice {
-                number: metadata.ino(),
-                device: metadata.dev(),
-            },
+            Some(born) => Inode::Born { number: metadata.ino(), nanos: born.as_nanos() as u64 },
+            None => Inode::OnDevice { number: metadata.ino(), device: metadata.dev() },
         };
         Self {
             inode,
@@ -66,11 +57,7 @@ pub fn is_changed(error: &io::Error) -> bool {
 }
 
 pub fn changed_if_missing(error: io::Error) -> io::Error {
-    if error.kind() == io::ErrorKind::NotFound {
-        changed()
-    } else {
-        error
-    }
+    if error.kind() == io::ErrorKind::NotFound { changed() } else { error }
 }
 
 /// The files of each wanted log, by the name of its live file, oldest first.
@@ -90,21 +77,16 @@ pub fn snapshot(
             .is_some_and(|plain| plain != parsed.live && names.contains_key(plain));
         if !has_plain_twin {
             let metadata = fs::symlink_metadata(folder.join(name)).map_err(changed_if_missing)?;
-            logs.entry(parsed.live).or_default().push(Entry {
-                name: name.clone(),
-                stat: Stat::from(&metadata),
-            });
+            logs.entry(parsed.live)
+                .or_default()
+                .push(Entry { name: name.clone(), stat: Stat::from(&metadata) });
         }
     }
     if list(folder, &is_wanted).map_err(changed_if_missing)? != names {
         return Err(changed());
     }
     for entries in logs.values_mut() {
-        entries.sort_by(|one, other| {
-            Name::parse(&one.name)
-                .age
-                .cmp(&Name::parse(&other.name).age)
-        });
+        entries.sort_by(|one, other| Name::parse(&one.name).age.cmp(&Name::parse(&other.name).age));
     }
     Ok(logs)
 }

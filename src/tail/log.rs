@@ -43,10 +43,7 @@ pub struct Log<S> {
 
 impl<S> Log<S> {
     pub fn files(&self) -> usize {
-        self.cursors
-            .iter()
-            .filter(|cursor| cursor.is_listed)
-            .count()
+        self.cursors.iter().filter(|cursor| cursor.is_listed).count()
     }
 
     pub fn unread_bytes(&self) -> u64 {
@@ -56,14 +53,9 @@ impl<S> Log<S> {
     /// When its newest line was written.
     pub fn last_written(&self) -> Option<SystemTime> {
         let newest = self.cursors.iter().rfind(|cursor| cursor.mark.offset > 0)?;
-        let plain = self
-            .cursors
-            .iter()
-            .filter(|cursor| cursor.mark.offset > 0 && !cursor.is_gzip());
-        plain
-            .map(|cursor| cursor.stat.modified)
-            .max()
-            .or(Some(newest.stat.modified))
+        let plain =
+            self.cursors.iter().filter(|cursor| cursor.mark.offset > 0 && !cursor.is_gzip());
+        plain.map(|cursor| cursor.stat.modified).max().or(Some(newest.stat.modified))
     }
 
     /// The kubelet keeps one dead container, so anything older is about to be deleted.
@@ -104,16 +96,9 @@ impl<S> Log<S> {
                         && error.raw_os_error().is_none()
                         && !folder::is_changed(&error) =>
                 {
-                    log::warn!(
-                        "{} is damaged: {error}",
-                        folder.join(&cursor.name).display()
-                    );
+                    log::warn!("{} is damaged: {error}", folder.join(&cursor.name).display());
                     cursor.is_behind = false;
-                    sink(
-                        &self.component,
-                        &mut self.stream,
-                        Notice::Lost(Loss::Corrupt),
-                    );
+                    sink(&self.component, &mut self.stream, Notice::Lost(Loss::Corrupt));
                 }
                 Err(error) => return Err(error),
             }
@@ -125,16 +110,8 @@ impl<S> Log<S> {
     }
 
     fn caught_up(&mut self, folder: &Path, now: SystemTime, sink: Sink<S>) {
-        let kept_open = if self.is_history() {
-            0
-        } else {
-            FILES_KEPT_OPEN
-        };
-        let listed = self
-            .cursors
-            .iter_mut()
-            .rev()
-            .filter(|cursor| cursor.is_listed);
+        let kept_open = if self.is_history() { 0 } else { FILES_KEPT_OPEN };
+        let listed = self.cursors.iter_mut().rev().filter(|cursor| cursor.is_listed);
         for (newer, cursor) in listed.enumerate() {
             if newer >= kept_open || cursor.is_gzip() {
                 cursor.content = None;
@@ -149,11 +126,7 @@ impl<S> Log<S> {
             !cursor.is_listed && cursor.content.is_some() && has_waited()
         };
         for cursor in self.cursors.extract_if(.., is_over) {
-            sink(
-                &self.component,
-                &mut self.stream,
-                Notice::FileEnded(cursor.id),
-            );
+            sink(&self.component, &mut self.stream, Notice::FileEnded(cursor.id));
         }
         if !self.is_settled {
             // The file's own time covers history; ours covers a file whose time is in the future.
@@ -166,10 +139,7 @@ impl<S> Log<S> {
             sink(
                 &self.component,
                 &mut self.stream,
-                Notice::CaughtUp {
-                    still_for,
-                    has_ended: self.restarts_since > 0,
-                },
+                Notice::CaughtUp { still_for, has_ended: self.restarts_since > 0 },
             );
         }
     }

@@ -70,6 +70,5 @@ pub struct Unreadable {
 
 /// The time between two moments, in either order, because clocks get set back.
 fn apart(one: SystemTime, other: SystemTime) -> Duration {
-    one.duration_since(other)
-        .unwrap_or_else(|earlier| earlier.duration())
+    one.duration_since(other).unwrap_or_else(|earlier| earlier.duration())
 }

@@ -32,9 +32,7 @@ impl<S> Log<S> {
         sink: Sink<S>,
     ) -> io::Result<Vec<Unreadable>> {
         let (mut strangers, mut unreadable) = (Vec::new(), Vec::new());
-        self.cursors
-            .iter_mut()
-            .for_each(|cursor| cursor.is_listed = false);
+        self.cursors.iter_mut().for_each(|cursor| cursor.is_listed = false);
         for entry in entries {
             match self.recognise(folder, entry) {
                 Ok(stranger) => strangers.extend(stranger),
@@ -54,8 +52,7 @@ impl<S> Log<S> {
         }
         for Stranger { entry, mut content } in strangers {
             content.rest();
-            self.cursors
-                .push(Cursor::new(self.next_id, entry, Some(content)));
+            self.cursors.push(Cursor::new(self.next_id, entry, Some(content)));
             self.next_id += 1;
         }
         // An orphan may yet turn out to belong to a file that cannot be opened now.
@@ -63,9 +60,7 @@ impl<S> Log<S> {
             self.drop_orphans(sink);
         }
         let position = |cursor: &Cursor| {
-            entries
-                .iter()
-                .position(|entry| cursor.is_listed && entry.name == cursor.name)
+            entries.iter().position(|entry| cursor.is_listed && entry.name == cursor.name)
         };
         self.cursors.sort_by_cached_key(position);
         Ok(unreadable)
@@ -106,9 +101,7 @@ impl<S> Log<S> {
                 .as_mut()
                 .filter(|_| !orphan.name.ends_with(".gz"))
                 .map(Content::mark_at_end);
-            let mark = whole
-                .and_then(Result::ok)
-                .unwrap_or_else(|| orphan.mark.clone());
+            let mark = whole.and_then(Result::ok).unwrap_or_else(|| orphan.mark.clone());
             if mark.is_blank() {
                 continue;
             }
@@ -116,9 +109,7 @@ impl<S> Log<S> {
                 .iter_mut()
                 .position(|stranger| stranger.continues(orphan, &mark, Some(orphan.id) == newest));
             let found = found.or_else(|| {
-                strangers
-                    .iter_mut()
-                    .position(|stranger| stranger.is_short_copy(orphan, &mark))
+                strangers.iter_mut().position(|stranger| stranger.is_short_copy(orphan, &mark))
             });
             let Some(Stranger { entry, mut content }) = found.map(|at| strangers.remove(at)) else {
                 continue;
@@ -138,10 +129,8 @@ impl<S> Log<S> {
     /// copytruncate's copy appears before the truncation. Until then it holds nothing new.
     fn ignore_copies(&mut self, folder: &Path, strangers: &mut Vec<Stranger>) -> io::Result<()> {
         let mut live_stranger = strangers.pop_if(|stranger| is_live(&stranger.entry.name));
-        let mut live_cursor = self
-            .cursors
-            .iter_mut()
-            .find(|cursor| cursor.is_listed && is_live(&cursor.name));
+        let mut live_cursor =
+            self.cursors.iter_mut().find(|cursor| cursor.is_listed && is_live(&cursor.name));
         let live = match (&mut live_stranger, &mut live_cursor) {
             (Some(stranger), _) => Some(&mut stranger.content),
             (None, Some(cursor)) => Some(cursor.open(folder).map_err(|_| folder::changed())?),
@@ -159,29 +148,16 @@ impl<S> Log<S> {
 
     fn drop_orphans(&mut self, sink: Sink<S>) {
         let could_grow = self.restarts_since == 0;
-        for orphan in self
-            .cursors
-            .extract_if(.., |cursor| !cursor.is_listed && cursor.content.is_none())
+        for orphan in
+            self.cursors.extract_if(.., |cursor| !cursor.is_listed && cursor.content.is_none())
         {
-            sink(
-                &self.component,
-                &mut self.stream,
-                Notice::FileEnded(orphan.id),
-            );
+            sink(&self.component, &mut self.stream, Notice::FileEnded(orphan.id));
             if orphan.was_truncated {
-                sink(
-                    &self.component,
-                    &mut self.stream,
-                    Notice::Lost(Loss::Truncated),
-                );
+                sink(&self.component, &mut self.stream, Notice::Lost(Loss::Truncated));
             } else if orphan.unread_bytes() > 0
                 || (could_grow && is_live(&orphan.name) && !orphan.mark.is_blank())
             {
-                sink(
-                    &self.component,
-                    &mut self.stream,
-                    Notice::Lost(Loss::Deleted),
-                );
+                sink(&self.component, &mut self.stream, Notice::Lost(Loss::Deleted));
             }
         }
     }
@@ -194,10 +170,7 @@ impl Stranger {
 
     fn continues(&mut self, orphan: &Cursor, mark: &Mark, is_newest: bool) -> bool {
         if self.is_archive_of(orphan)
-            && self
-                .content
-                .stated_length()
-                .is_ok_and(|length| length == mark.offset)
+            && self.content.stated_length().is_ok_and(|length| length == mark.offset)
         {
             return self.content.starts_like(mark);
         }
@@ -215,10 +188,7 @@ impl Stranger {
     fn is_short_copy(&mut self, orphan: &Cursor, mark: &Mark) -> bool {
         !is_live(&self.entry.name)
             && (orphan.was_truncated || self.is_archive_of(orphan))
-            && self
-                .content
-                .stated_length()
-                .is_ok_and(|length| length < mark.offset)
+            && self.content.stated_length().is_ok_and(|length| length < mark.offset)
             && self.content.starts_like(mark)
     }
 }

@@ -25,25 +25,14 @@ pub enum Age<'a> {
 }
 
 const LUMBERJACK: &str = "-0000-00-00T00-00-00.000";
-const DATES: [&str; 5] = [
-    "00000000-000000",
-    "00000000-0000000000",
-    "0000-00-00",
-    "0000000000",
-    "00000000",
-];
+const DATES: [&str; 5] =
+    ["00000000-000000", "00000000-0000000000", "0000-00-00", "0000000000", "00000000"];
 
 impl<'a> Name<'a> {
     pub fn parse(name: &'a str) -> Self {
-        let (plain, is_gzip) = name
-            .strip_suffix(".gz")
-            .map_or((name, false), |plain| (plain, true));
-        let unrotated = || {
-            (
-                plain.to_owned(),
-                if is_gzip { Age::Previous } else { Age::Live },
-            )
-        };
+        let (plain, is_gzip) =
+            name.strip_suffix(".gz").map_or((name, false), |plain| (plain, true));
+        let unrotated = || (plain.to_owned(), if is_gzip { Age::Previous } else { Age::Live });
         let (live, age) = rotated(plain).unwrap_or_else(unrotated);
         Self { live, age, is_gzip }
     }
@@ -76,11 +65,7 @@ fn rotated(name: &str) -> Option<(String, Age<'_>)> {
 fn split_shape<'a>(name: &'a str, shape: &str) -> Option<(&'a str, &'a str)> {
     let (rest, ending) = name.split_at_checked(name.len().checked_sub(shape.len())?)?;
     let fits = |(byte, want): (u8, u8)| byte == want || (want == b'0' && byte.is_ascii_digit());
-    ending
-        .bytes()
-        .zip(shape.bytes())
-        .all(fits)
-        .then_some((rest, ending))
+    ending.bytes().zip(shape.bytes()).all(fits).then_some((rest, ending))
 }
 
 #[cfg(test)]
@@ -92,12 +77,7 @@ mod tests {
         for names in [
             &["0.log.20260102-030405.gz", "0.log.20260102-030415", "0.log"][..],
             &["etcd.log.10.gz", "etcd.log.2.gz", "etcd.log.1", "etcd.log"],
-            &[
-                "k3s.log-20260101.gz",
-                "k3s.log-20260102",
-                "k3s.log.old",
-                "k3s.log",
-            ],
+            &["k3s.log-20260101.gz", "k3s.log-20260102", "k3s.log.old", "k3s.log"],
             &[
                 "kubelet-2026-01-02T03-04-05.000.log.gz",
                 "kubelet-2026-01-03T00-00-00.000.log",
@@ -105,24 +85,13 @@ mod tests {
             ],
         ] {
             let parsed: Vec<_> = names.iter().map(|name| Name::parse(name)).collect();
-            assert!(
-                parsed
-                    .iter()
-                    .all(|name| name.live == names[names.len() - 1]),
-                "{parsed:?}"
-            );
-            assert!(
-                parsed.is_sorted_by(|older, newer| older.age < newer.age),
-                "{parsed:?}"
-            );
+            assert!(parsed.iter().all(|name| name.live == names[names.len() - 1]), "{parsed:?}");
+            assert!(parsed.is_sorted_by(|older, newer| older.age < newer.age), "{parsed:?}");
         }
     }
 
     #[test]
     fn a_half_written_archive_is_no_generation() {
-        assert_eq!(
-            Name::parse("0.log.20260102-030405.tmp").live,
-            "0.log.20260102-030405.tmp"
-        );
+        assert_eq!(Name::parse("0.log.20260102-030405.tmp").live, "0.log.20260102-030405.tmp");
     }
 }

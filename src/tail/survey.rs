@@ -41,17 +41,9 @@ impl Survey {
     ) -> Self {
         let discovery = sources.discover();
         let folders = discovery.folders.into_iter().collect();
-        let mut survey = Self {
-            folders,
-            unreadable: discovery.unreadable,
-            is_incomplete: false,
-        };
+        let mut survey = Self { folders, unreadable: discovery.unreadable, is_incomplete: false };
         // Of two paths to one file, the first one found names the component.
-        discovery
-            .found
-            .into_iter()
-            .rev()
-            .for_each(|found| admit(logs, found));
+        discovery.found.into_iter().rev().for_each(|found| admit(logs, found));
         let mut listings = survey.list(sources, logs, now, sink);
         share_out(logs, &mut listings);
         let mut history_open = 0;
@@ -97,10 +89,7 @@ impl Survey {
                 .filter(|_| sources.includes(&log.found_as))
             {
                 Some(name) => {
-                    _ = by_folder
-                        .entry(folder_of(live))
-                        .or_default()
-                        .insert(name, (live, log))
+                    _ = by_folder.entry(folder_of(live)).or_default().insert(name, (live, log))
                 }
                 None => retire(log, now),
             }
@@ -128,11 +117,7 @@ impl Survey {
                         .map(|(_, log)| log.component.clone())
                         .next()
                         .unwrap_or_default();
-                    self.unreadable.push(Unreadable {
-                        path: folder.to_owned(),
-                        component,
-                        error,
-                    });
+                    self.unreadable.push(Unreadable { path: folder.to_owned(), component, error });
                 }
             }
         }
@@ -155,10 +140,8 @@ fn retire<S>(log: &mut Log<S>, now: SystemTime) {
 }
 
 fn forget_longest_retired<S>(logs: &mut Logs<S>) {
-    let mut retired: Vec<_> = logs
-        .iter()
-        .filter_map(|(live, log)| Some((log.retired?, live.clone())))
-        .collect();
+    let mut retired: Vec<_> =
+        logs.iter().filter_map(|(live, log)| Some((log.retired?, live.clone()))).collect();
     retired.sort();
     for (_, live) in retired.iter().rev().skip(RETIRED_LOGS) {
         logs.remove(live);
@@ -171,19 +154,10 @@ fn share_out<S>(logs: &mut Logs<S>, listings: &mut Listings) {
     for only_known in [true, false] {
         for (live, entries) in listings.iter() {
             let is_known = |entry: &Entry| {
-                logs[live]
-                    .cursors
-                    .iter()
-                    .any(|cursor| cursor.stat.inode == entry.stat.inode)
+                logs[live].cursors.iter().any(|cursor| cursor.stat.inode == entry.stat.inode)
             };
-            for entry in entries
-                .iter()
-                .rev()
-                .filter(|entry| !only_known || is_known(entry))
-            {
-                owners
-                    .entry(entry.stat.inode)
-                    .or_insert_with(|| (live.clone(), entry.clone()));
+            for entry in entries.iter().rev().filter(|entry| !only_known || is_known(entry)) {
+                owners.entry(entry.stat.inode).or_insert_with(|| (live.clone(), entry.clone()));
             }
         }
     }
@@ -222,8 +196,7 @@ fn share_out<S>(logs: &mut Logs<S>, listings: &mut Listings) {
                 .and_modify(|log| (log.stream, log.next_id) = (old.stream, old.next_id));
         }
         for cursor in cursors {
-            logs.entry(owners[&cursor.stat.inode].0.clone())
-                .and_modify(|log| log.adopt(cursor));
+            logs.entry(owners[&cursor.stat.inode].0.clone()).and_modify(|log| log.adopt(cursor));
         }
     }
 }
@@ -246,22 +219,12 @@ impl<S> Log<S> {
         {
             return true;
         }
-        self.cursors
-            .iter_mut()
-            .for_each(|cursor| cursor.is_listed = false);
-        let held = || {
-            self.cursors
-                .iter()
-                .filter(|cursor| cursor.content.is_some())
-        };
+        self.cursors.iter_mut().for_each(|cursor| cursor.is_listed = false);
+        let held = || self.cursors.iter().filter(|cursor| cursor.content.is_some());
         self.is_surveyed = held().any(|cursor| cursor.is_behind);
         let was_unwatched = held().next().is_none() && self.retired.is_none();
         if was_unwatched && (self.restarts_since == 0 || self.unread_bytes() > 0) {
-            sink(
-                &self.component,
-                &mut self.stream,
-                Notice::Lost(Loss::Deleted),
-            );
+            sink(&self.component, &mut self.stream, Notice::Lost(Loss::Deleted));
         }
         if !self.is_surveyed {
             retire(self, now);

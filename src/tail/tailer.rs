@@ -34,22 +34,13 @@ pub struct Tailer<S> {
 }
 
 fn modified(folder: &Path) -> Option<SystemTime> {
-    fs::metadata(folder)
-        .and_then(|metadata| metadata.modified())
-        .ok()
+    fs::metadata(folder).and_then(|metadata| metadata.modified()).ok()
 }
 
 impl<S: Default> Tailer<S> {
     pub fn new(sources: Sources, logs: Logs<S>) -> Self {
         let buffer = vec![0; WINDOW + BLOCK_SIZE];
-        Self {
-            sources,
-            logs,
-            watched: Vec::new(),
-            surveyed: None,
-            unreadable: Vec::new(),
-            buffer,
-        }
+        Self { sources, logs, watched: Vec::new(), surveyed: None, unreadable: Vec::new(), buffer }
     }
 
     pub fn set_sources(&mut self, sources: Sources) {
@@ -70,15 +61,9 @@ impl<S: Default> Tailer<S> {
 
     /// The cheap look of every poll: surveys only if a watched folder has changed.
     pub fn glance(&mut self, now: SystemTime, sink: Sink<S>) {
-        let is_recent = self
-            .surveyed
-            .is_some_and(|surveyed| apart(now, surveyed) < SURVEY_INTERVAL);
-        if is_recent
-            && self
-                .watched
-                .iter()
-                .all(|(time, folder)| modified(folder) == *time)
-        {
+        let is_recent =
+            self.surveyed.is_some_and(|surveyed| apart(now, surveyed) < SURVEY_INTERVAL);
+        if is_recent && self.watched.iter().all(|(time, folder)| modified(folder) == *time) {
             self.logs.values_mut().for_each(Log::look);
         } else {
             self.look(now, sink);
@@ -97,11 +82,8 @@ impl<S: Default> Tailer<S> {
         }
         self.logs.values_mut().for_each(Log::look);
         self.unreadable = survey.unreadable;
-        self.watched = survey
-            .folders
-            .into_iter()
-            .map(|folder| (modified(&folder), folder))
-            .collect();
+        self.watched =
+            survey.folders.into_iter().map(|folder| (modified(&folder), folder)).collect();
         let is_unsure = self
             .watched
             .iter()

@@ -15,10 +15,7 @@ fn assert_refused(daemon: &Daemon, expected: usize) {
 fn containers_are_found_when_they_appear_and_tenants_never() {
     let node = Node::new();
     let daemon = node.start();
-    assert_eq!(
-        daemon.metrics().series("kubelog_files_followed", &[])[0].value,
-        0.0
-    );
+    assert_eq!(daemon.metrics().series("kubelog_files_followed", &[])[0].value, 0.0);
     for path in [
         "tenant_etcd-0_1/etcd",
         "kube-system_kube-apiserver-cp1_1/kube-apiserver-check-endpoints",
@@ -32,10 +29,7 @@ fn containers_are_found_when_they_appear_and_tenants_never() {
     let counts = ["etcd", "kube-apiserver", "kube-scheduler"]
         .map(|component| page.total(REFUSED, &[("component", component)]));
     assert_eq!((counts, page.total(REFUSED, &[])), ([1.0, 2.0, 4.0], 7.0));
-    assert_eq!(
-        page.series("kubelog_etcd_leader_changes_total", &[]).len(),
-        3
-    );
+    assert_eq!(page.series("kubelog_etcd_leader_changes_total", &[]).len(), 3);
 }
 
 #[test]
@@ -89,10 +83,7 @@ fn a_file_that_is_moved_away_or_deleted_is_read_to_its_end() {
     fs::rename(&plain, node.path("elsewhere")).unwrap();
     assert_refused(&daemon, 3);
     append(&node.path("elsewhere"), refusals(4));
-    append(
-        &pod,
-        cri(&refusals(8)) + &frame('P', refusals(1).trim_end()),
-    );
+    append(&pod, cri(&refusals(8)) + &frame('P', refusals(1).trim_end()));
     fs::remove_dir_all(node.path("pods")).unwrap();
     assert_refused(&daemon, 16);
     assert_eq!(daemon.metrics().total(PROBLEMS, &[]), 0.0);
@@ -114,10 +105,7 @@ fn a_folder_that_was_out_of_reach_or_is_mounted_elsewhere_is_not_recounted() {
     assert_refused(&daemon, 7);
     daemon.kill();
     fs::rename(node.path("pods"), node.path("host")).unwrap();
-    let flags = node
-        .flags()
-        .into_iter()
-        .map(|flag| flag.replace("/pods", "/host"));
+    let flags = node.flags().into_iter().map(|flag| flag.replace("/pods", "/host"));
     assert_refused(&Daemon::start(flags), 7);
 }
 
@@ -139,14 +127,9 @@ fn files_that_are_the_same_byte_for_byte_still_count_apart() {
 #[test]
 fn losses_that_cannot_be_avoided_are_reported() {
     let node = Node::new();
-    let (truncated, deleted, damaged) = (
-        node.path("files/a.log"),
-        node.path("files/b.log"),
-        node.path("files/c.log.1"),
-    );
-    [&truncated, &deleted]
-        .iter()
-        .for_each(|path| append(path, refusals(1)));
+    let (truncated, deleted, damaged) =
+        (node.path("files/a.log"), node.path("files/b.log"), node.path("files/c.log.1"));
+    [&truncated, &deleted].iter().for_each(|path| append(path, refusals(1)));
     assert_refused(&node.start(), 2);
     fs::write(&truncated, refusals(2)).unwrap();
     fs::remove_file(&deleted).unwrap();
@@ -172,9 +155,7 @@ fn an_unreadable_path_is_logged_once_and_shown_and_the_rest_goes_on() {
     symlink(node.pod_log("etcd", 1), node.pod_log("etcd", 1)).unwrap();
     let mut daemon = node.start();
     let unreadable = |daemon: &Daemon| {
-        daemon
-            .metrics()
-            .total("kubelog_unreadable_files", &[("component", "etcd")])
+        daemon.metrics().total("kubelog_unreadable_files", &[("component", "etcd")])
     };
     assert_eq!([unreadable(&daemon), unreadable(&daemon)], [1.0; 2]);
     fs::remove_file(node.pod_log("etcd", 1)).unwrap();

@@ -15,10 +15,7 @@ use crate::support::Follower;
 
 /// Compact and keyed, regular and keyed, regular and unkeyed.
 const FORMATS: [&str; 3] = ["zstd", "lz4", "xz"];
-const ONE_CORRUPTION: Losses = Losses {
-    deleted: 0,
-    corrupt: 1,
-};
+const ONE_CORRUPTION: Losses = Losses { deleted: 0, corrupt: 1 };
 
 fn k3s_text() -> String {
     let numbered: String = (1..=12).map(|n| format!("line {n}\n")).collect();
@@ -40,11 +37,7 @@ impl Fixture {
         let folder = TempDir::new().unwrap();
         let file = File::create(folder.path().join("system.journal")).unwrap();
         file.write_all_at(&bytes, 0).unwrap();
-        Self {
-            folder,
-            file,
-            bytes,
-        }
+        Self { folder, file, bytes }
     }
 
     fn follower(&self) -> Follower {

@@ -34,19 +34,11 @@ impl World {
 
     fn scrape(&mut self) {
         // Long stillness shows unfinished records early.
-        let counted = self
-            .exporter
-            .scrape(if self.random.u8(..4) == 0 { 7 } else { 0 });
+        let counted = self.exporter.scrape(if self.random.u8(..4) == 0 { 7 } else { 0 });
         let repeated: Vec<_> = counted.iter().filter(|(_, times)| **times > 1).collect();
-        let lost: Vec<_> = self
-            .finished
-            .iter()
-            .filter(|event| !counted.contains_key(*event))
-            .collect();
-        assert!(
-            repeated.is_empty() && lost.is_empty(),
-            "repeated: {repeated:?}, lost: {lost:?}"
-        );
+        let lost: Vec<_> =
+            self.finished.iter().filter(|event| !counted.contains_key(*event)).collect();
+        assert!(repeated.is_empty() && lost.is_empty(), "repeated: {repeated:?}, lost: {lost:?}");
     }
 }
 
@@ -68,9 +60,7 @@ fn run(seed: u64) {
         writers[world.random.usize(..4)].step(&mut world);
         world.interleave();
     }
-    writers
-        .iter_mut()
-        .for_each(|writer| writer.finish(&mut world));
+    writers.iter_mut().for_each(|writer| writer.finish(&mut world));
     world.scrape();
     assert_eq!(world.exporter.scrape(7).len(), world.next_event);
 }
@@ -85,9 +75,6 @@ fn every_event_counts_exactly_once() {
         (first.parse().unwrap()..end.parse().unwrap()).collect::<Vec<u64>>()
     });
     for seed in seeds.unwrap_or_else(|_| (0..20).chain(RARE).collect()) {
-        assert!(
-            std::panic::catch_unwind(|| run(seed)).is_ok(),
-            "seed {seed}"
-        );
+        assert!(std::panic::catch_unwind(|| run(seed)).is_ok(), "seed {seed}");
     }
 }

@@ -39,15 +39,9 @@ fn the_daemon_and_scan_count_every_recording_exactly() {
         ];
         let rows: Vec<Row> =
             serde_json::from_slice(&fs::read(recording.join("expected.json")).unwrap()).unwrap();
-        for (page, row) in pages
-            .iter()
-            .flat_map(|page| rows.iter().map(move |row| (page, row)))
-        {
-            let labels: Vec<_> = row
-                .labels
-                .iter()
-                .map(|(name, value)| (name.as_str(), value.as_str()))
-                .collect();
+        for (page, row) in pages.iter().flat_map(|page| rows.iter().map(move |row| (page, row))) {
+            let labels: Vec<_> =
+                row.labels.iter().map(|(name, value)| (name.as_str(), value.as_str())).collect();
             let total = page.total(&row.metric, &labels);
             assert!(
                 (total - row.value).abs() < 1e-6,
@@ -64,25 +58,17 @@ fn the_daemon_and_scan_count_every_recording_exactly() {
 #[test]
 fn the_page_is_as_reviewed() {
     let golden = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/product/metrics.golden");
-    let page = follow(&Path::new(RECORDINGS).join("1.29-text"))
-        .metrics()
-        .text;
+    let page = follow(&Path::new(RECORDINGS).join("1.29-text")).metrics().text;
     let is_volatile = |line: &&str| {
         ["process_", "kubelog_last_record_", "kubelog_build_info"]
             .iter()
             .any(|name| line.starts_with(name))
     };
-    let stable: String = page
-        .split_inclusive('\n')
-        .filter(|line| !is_volatile(line))
-        .collect();
+    let stable: String = page.split_inclusive('\n').filter(|line| !is_volatile(line)).collect();
     if std::env::var_os("UPDATE_SNAPSHOTS").is_some() {
         fs::write(&golden, &stable).unwrap();
     }
     let expected = fs::read_to_string(golden).unwrap();
-    stable
-        .lines()
-        .zip(expected.lines())
-        .for_each(|(line, expected)| assert_eq!(line, expected));
+    stable.lines().zip(expected.lines()).for_each(|(line, expected)| assert_eq!(line, expected));
     assert_eq!(stable.len(), expected.len());
 }

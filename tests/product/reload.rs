@@ -27,10 +27,11 @@ fn configure(node: &Node, text: &str) {
 fn start(node: &Node, text: &str) -> Daemon {
     configure(node, text);
     symlink("..data/config.yaml", node.path("config.yaml")).unwrap();
-    Daemon::start(node.flags().into_iter().chain([format!(
-        "--config.file={}",
-        node.path("config.yaml").display()
-    )]))
+    Daemon::start(
+        node.flags()
+            .into_iter()
+            .chain([format!("--config.file={}", node.path("config.yaml").display())]),
+    )
 }
 
 fn reload(node: &Node, daemon: &Daemon, text: &str) {
@@ -38,9 +39,7 @@ fn reload(node: &Node, daemon: &Daemon, text: &str) {
     let before = reloads();
     configure(node, text);
     daemon.signal(Signal::HUP);
-    wait_for("the reload", || {
-        daemon.get("/metrics").status == 200 && reloads() > before
-    });
+    wait_for("the reload", || daemon.get("/metrics").status == 200 && reloads() > before);
 }
 
 #[test]
@@ -54,9 +53,8 @@ fn reloading_under_a_running_writer_loses_and_repeats_nothing() {
     let is_done = AtomicBool::new(false);
     let written = thread::scope(|scope| {
         let writer = scope.spawn(|| {
-            let batches = (0..2000)
-                .take_while(|_| !is_done.load(Ordering::Relaxed))
-                .inspect(|_| {
+            let batches =
+                (0..2000).take_while(|_| !is_done.load(Ordering::Relaxed)).inspect(|_| {
                     append(&node.pod_log("etcd", 0), cri(&refusals(5)));
                     append(&node.path("extra.txt"), refusals(5));
                     daemon.get("/-/healthy");
@@ -64,28 +62,18 @@ fn reloading_under_a_running_writer_loses_and_repeats_nothing() {
             5.0 * batches.count() as f64
         });
         for round in 0..12 {
-            let text = [
-                counter("own") + &extra,
-                counter("own"),
-                "rules: [broken".to_owned(),
-            ];
+            let text = [counter("own") + &extra, counter("own"), "rules: [broken".to_owned()];
             reload(&node, &daemon, &text[round % 3]);
-            assert_eq!(
-                daemon.metrics().total(RELOADED, &[]),
-                f64::from(round % 3 != 2)
-            );
+            assert_eq!(daemon.metrics().total(RELOADED, &[]), f64::from(round % 3 != 2));
         }
         is_done.store(true, Ordering::Relaxed);
         writer.join().unwrap()
     });
     reload(&node, &daemon, &(counter("own") + &extra));
     let page = daemon.metrics();
-    for (metric, component) in [
-        (REFUSED, "etcd"),
-        (REFUSED, "extra"),
-        ("own_total", "etcd"),
-        ("own_total", "extra"),
-    ] {
+    for (metric, component) in
+        [(REFUSED, "etcd"), (REFUSED, "extra"), ("own_total", "etcd"), ("own_total", "extra")]
+    {
         assert_eq!(
             page.total(metric, &[("component", component)]),
             written,
@@ -100,9 +88,7 @@ fn a_changed_config_map_is_loaded_without_a_signal() {
     append(&node.pod_log("etcd", 0), cri(&refusals(1)));
     let daemon = start(&node, &counter("old"));
     configure(&node, &counter("new"));
-    wait_for("the new metric", || {
-        !daemon.metrics().series("new_total", &[]).is_empty()
-    });
+    wait_for("the new metric", || !daemon.metrics().series("new_total", &[]).is_empty());
     append(&node.pod_log("etcd", 0), cri(&refusals(2)));
     let page = daemon.metrics();
     assert_eq!(

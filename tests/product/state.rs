@@ -9,11 +9,8 @@ use crate::support::logs::*;
 
 fn refusal_to_start(node: &Node) -> String {
     let mut command = Command::new(env!("CARGO_BIN_EXE_kubelog-exporter"));
-    let mut process = Process::spawn(
-        command
-            .args(node.flags())
-            .arg("--web.listen-address=127.0.0.1:0"),
-    );
+    let mut process =
+        Process::spawn(command.args(node.flags()).arg("--web.listen-address=127.0.0.1:0"));
     assert!(!process.wait().success());
     process.stderr()
 }
@@ -55,16 +52,9 @@ fn what_was_served_survives_a_kill_though_its_log_is_gone() {
 fn damaged_state_is_set_aside_and_the_logs_are_read_again() {
     let node = Node::new();
     append(&node.pod_log("etcd", 0), cri(&refusals(3)));
-    append(
-        &node.path("state/state.json"),
-        "{\"format\":1,\"checksum\":\"0\"}\n{}",
-    );
+    append(&node.path("state/state.json"), "{\"format\":1,\"checksum\":\"0\"}\n{}");
     let daemon = node.start();
-    assert!(
-        daemon
-            .wait_for_log("is damaged")
-            .contains("state.json.damaged")
-    );
+    assert!(daemon.wait_for_log("is damaged").contains("state.json.damaged"));
     assert_eq!(daemon.metrics().total(REFUSED, &[]), 3.0);
 }
 
@@ -73,10 +63,7 @@ fn newer_state_is_left_alone() {
     let (node, newer) = (Node::new(), "{\"format\":2}\nwho knows");
     append(&node.path("state/state.json"), newer);
     assert!(refusal_to_start(&node).contains("from a newer kubelog-exporter"));
-    assert_eq!(
-        fs::read_to_string(node.path("state/state.json")).unwrap(),
-        newer
-    );
+    assert_eq!(fs::read_to_string(node.path("state/state.json")).unwrap(), newer);
 }
 
 #[test]
@@ -89,10 +76,8 @@ fn two_daemons_cannot_share_a_folder() {
 /// The fixture was saved with its logs at `/node`, in the middle of a frame, a trace and a line.
 #[test]
 fn state_of_format_1_opens_whole() {
-    let (node, fixture) = (
-        Node::new(),
-        Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/product/format-1"),
-    );
+    let (node, fixture) =
+        (Node::new(), Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/product/format-1"));
     let saved = fs::read_to_string(fixture.join("state.json")).unwrap();
     let (header, body) = saved.split_once('\n').unwrap();
     let checksum = |body: &str| format!("{:016x}", twox_hash::XxHash3_64::oneshot(body.as_bytes()));
@@ -102,14 +87,8 @@ fn state_of_format_1_opens_whole() {
         &node.path("state/state.json"),
         header.replace(&checksum(body), &checksum(&moved)) + "\n" + &moved,
     );
-    append(
-        &node.pod_log("kube-apiserver", 0),
-        fs::read(fixture.join("0.log")).unwrap(),
-    );
-    append(
-        &node.path("files/k3s.log"),
-        fs::read(fixture.join("k3s.log")).unwrap(),
-    );
+    append(&node.pod_log("kube-apiserver", 0), fs::read(fixture.join("0.log")).unwrap());
+    append(&node.path("files/k3s.log"), fs::read(fixture.join("k3s.log")).unwrap());
 
     let mut daemon = node.start();
     append(
@@ -131,10 +110,7 @@ fn state_of_format_1_opens_whole() {
         ),
         2.0
     );
-    assert_eq!(
-        page.total("kubelog_slow_trace_duration_seconds_sum", &[]),
-        3.0
-    );
+    assert_eq!(page.total("kubelog_slow_trace_duration_seconds_sum", &[]), 3.0);
     daemon.terminate();
     assert!(!daemon.stderr().contains("damaged"));
 }

@@ -13,11 +13,7 @@ fn wait_for_words(daemon: &Daemon, words: &str) {
 
 #[test]
 fn shows_sources_and_signals_and_no_log_text() {
-    let logs = concat!(
-        "--path.log=",
-        env!("CARGO_MANIFEST_DIR"),
-        "/tests/incident/*.log"
-    );
+    let logs = concat!("--path.log=", env!("CARGO_MANIFEST_DIR"), "/tests/incident/*.log");
     let daemon = Daemon::start([logs, "--web.telemetry-path=/a/b"]);
     let page = daemon.get("/").text().to_owned();
     for words in [
@@ -30,11 +26,7 @@ fn shows_sources_and_signals_and_no_log_text() {
     ] {
         assert!(page.contains(words), "{words:?} is not in {page}");
     }
-    for words in [
-        "class=\"problem\"",
-        "policy.security.svc",
-        "watch chan error",
-    ] {
+    for words in ["class=\"problem\"", "policy.security.svc", "watch chan error"] {
         assert!(!page.contains(words), "{words:?} is in {page}");
     }
 }
@@ -49,25 +41,17 @@ fn says_what_to_do_when_nothing_is_followed_or_a_path_is_unreadable() {
         &daemon,
         "No log is being followed.</strong> Run the exporter on a control-plane node",
     );
-    wait_for_words(
-        &daemon,
-        "&lt;pods&gt;</code>: Too many levels of symbolic links",
-    );
+    wait_for_words(&daemon, "&lt;pods&gt;</code>: Too many levels of symbolic links");
     wait_for_words(&daemon, "Check that the path is mounted");
 }
 
 #[test]
 fn says_when_a_reload_or_a_save_has_failed() {
     let folder = TempDir::new().unwrap();
-    let (config, state, log) = ["config.yaml", "state", "a.log"]
-        .map(|name| folder.path().join(name))
-        .into();
+    let (config, state, log) =
+        ["config.yaml", "state", "a.log"].map(|name| folder.path().join(name)).into();
     fs::write(&config, "limits: {series: 500}").unwrap();
-    let flags = [
-        ("config.file", &config),
-        ("path.state", &state),
-        ("path.log", &log),
-    ];
+    let flags = [("config.file", &config), ("path.state", &state), ("path.log", &log)];
     let daemon = Daemon::start(flags.map(|(flag, path)| format!("--{flag}={}", path.display())));
 
     fs::write(&config, "limits: {serious: 500}").unwrap();

@@ -14,9 +14,7 @@ const SERVERS: [(&str, &str); 2] = [("prometheus", "promtool"), ("prometheus3", 
 
 #[track_caller]
 fn run(command: &mut Command) {
-    let output = command
-        .output()
-        .unwrap_or_else(|error| panic!("cannot run {command:?}: {error}"));
+    let output = command.output().unwrap_or_else(|error| panic!("cannot run {command:?}: {error}"));
     assert!(output.status.success(), "{command:?}: {output:?}");
 }
 
@@ -45,30 +43,15 @@ fn increase_over_the_incident_gives_the_reports_counts() {
         let increase = |selector: &str| {
             let sums =
                 prometheus.query_at(&format!("sum(increase({selector}[1h]))"), end_of(&report));
-            sums.first()
-                .unwrap_or_else(|| panic!("no {selector}"))
-                .value
+            sums.first().unwrap_or_else(|| panic!("no {selector}")).value
         };
         for (selector, count) in [
             ("kubelog_connection_refused_total", &signals[0]["count"]),
-            (
-                "kubelog_webhook_failures_total{webhook!='apiserver'}",
-                &signals[1]["count"],
-            ),
-            (
-                "kubelog_etcd_trace_duration_seconds_count",
-                &signals[2]["kinds"]["etcd_trace"],
-            ),
-            (
-                "kubelog_leases_lost_total",
-                &signals[3]["kinds"]["lease_lost"],
-            ),
+            ("kubelog_webhook_failures_total{webhook!='apiserver'}", &signals[1]["count"]),
+            ("kubelog_etcd_trace_duration_seconds_count", &signals[2]["kinds"]["etcd_trace"]),
+            ("kubelog_leases_lost_total", &signals[3]["kinds"]["lease_lost"]),
         ] {
-            assert_eq!(
-                Some(increase(selector)),
-                count.as_f64(),
-                "{selector} in {programs:?}"
-            );
+            assert_eq!(Some(increase(selector)), count.as_f64(), "{selector} in {programs:?}");
         }
         let buckets = "kubelog_slow_trace_duration_seconds_bucket";
         assert_eq!(
@@ -98,10 +81,7 @@ fn a_hostile_label_and_a_long_silence_survive() {
     for programs in SERVERS {
         let found = backfilled(log, programs, &folder)
             .query_at("increase(kubelog_webhook_failures_total[2y])", end);
-        let found: Vec<_> = found
-            .iter()
-            .map(|it| (&*it.labels["webhook"], it.value))
-            .collect();
+        let found: Vec<_> = found.iter().map(|it| (&*it.labels["webhook"], it.value)).collect();
         assert_eq!(found, [(name, 2.0)]);
     }
 }
@@ -112,8 +92,6 @@ fn the_prometheus_output_passes_promtool() {
     let page = folder.path().join("page");
     fs::write(&page, Scan::run([PODS, "--output=prometheus"]).text()).unwrap();
     for (_, promtool) in SERVERS {
-        run(Command::new(promtool)
-            .args(["check", "metrics"])
-            .stdin(File::open(&page).unwrap()));
+        run(Command::new(promtool).args(["check", "metrics"]).stdin(File::open(&page).unwrap()));
     }
 }

@@ -18,20 +18,14 @@ impl Wrapped {
         let binary = node.path("kubelog-exporter");
         fs::copy(env!("CARGO_BIN_EXE_kubelog-exporter"), &binary).unwrap();
         let mut command = Command::new(wrapper[0]);
-        command
-            .current_dir(node.path(""))
-            .args(&wrapper[1..])
-            .arg(binary)
-            .args(node.flags());
+        command.current_dir(node.path("")).args(&wrapper[1..]).arg(binary).args(node.flags());
         let process = Process::spawn(command.arg("--web.listen-address=127.0.0.1:0"));
         process.wait_for_log("ready");
         Self(process)
     }
 
     fn metrics(&self) -> Page {
-        Client::connect(self.0.logged_address("listening on "))
-            .get("/metrics", &[])
-            .page()
+        Client::connect(self.0.logged_address("listening on ")).get("/metrics", &[]).page()
     }
 
     /// The refusals, and whether they were saved.
@@ -65,10 +59,7 @@ fn a_stalled_disk_stops_neither_counting_nor_scraping() {
     let is_writer =
         |task: &fs::DirEntry| fs::read_to_string(task.path().join("comm")).unwrap() == "state\n";
     let writer = wait_for_some("the writer", || {
-        fs::read_dir(format!("/proc/{}/task", daemon.0.pid()))
-            .unwrap()
-            .flatten()
-            .find(is_writer)
+        fs::read_dir(format!("/proc/{}/task", daemon.0.pid())).unwrap().flatten().find(is_writer)
     });
     let mut stall = Process::spawn(
         Command::new("strace")
@@ -81,9 +72,7 @@ fn a_stalled_disk_stops_neither_counting_nor_scraping() {
         [[2.0, 0.0], [3.0, 0.0]]
     );
     stall.kill();
-    wait_for("the disk to recover", || {
-        daemon.metrics().total(SAVED, &[]) == 1.0
-    });
+    wait_for("the disk to recover", || daemon.metrics().total(SAVED, &[]) == 1.0);
 }
 
 #[test]
@@ -98,31 +87,13 @@ fn forbidden_files_and_folders_show_in_a_metric_until_they_can_be_read() {
     [(&file, 0o600), (&folder, 0o700), (&node.path(""), 0o777)]
         .iter()
         .for_each(|(path, mode)| set_mode(path, *mode));
-    let daemon = Wrapped::start(
-        &node,
-        &[
-            "setpriv",
-            "--reuid=65534",
-            "--regid=65534",
-            "--clear-groups",
-        ],
-    );
-    let forbidden = || {
-        daemon
-            .metrics()
-            .total("kubelog_unreadable_files", &[("cause", "permission")])
-    };
-    assert_eq!(
-        (daemon.after_another(&node), forbidden()),
-        ([1.0, 1.0], 2.0)
-    );
-    [&file, &folder]
-        .iter()
-        .for_each(|path| set_mode(path, 0o755));
-    assert_eq!(
-        (daemon.after_another(&node), forbidden()),
-        ([8.0, 1.0], 0.0)
-    );
+    let daemon =
+        Wrapped::start(&node, &["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]);
+    let forbidden =
+        || daemon.metrics().total("kubelog_unreadable_files", &[("cause", "permission")]);
+    assert_eq!((daemon.after_another(&node), forbidden()), ([1.0, 1.0], 2.0));
+    [&file, &folder].iter().for_each(|path| set_mode(path, 0o755));
+    assert_eq!((daemon.after_another(&node), forbidden()), ([8.0, 1.0], 0.0));
     assert_eq!(daemon.0.stderr().matches("Permission denied").count(), 2);
 }
 

@@ -16,13 +16,8 @@ struct Node(TempDir);
 impl Node {
     fn fail(&self, webhook: &str, times: usize) {
         let path = self.0.path().join("kube-apiserver.log");
-        let mut log = OpenOptions::new()
-            .create(true)
-            .append(true)
-            .open(path)
-            .unwrap();
-        log.write_all(webhook_failure(webhook).repeat(times).as_bytes())
-            .unwrap();
+        let mut log = OpenOptions::new().create(true).append(true).open(path).unwrap();
+        log.write_all(webhook_failure(webhook).repeat(times).as_bytes()).unwrap();
     }
 
     fn start(&self, address: &str) -> Daemon {
@@ -44,11 +39,7 @@ fn assert_burst_is_seen(prometheus: &Prometheus, webhook: &str) {
     wait_for(&series, || prometheus.value(&series) == Some(BURST as f64));
     let samples = prometheus.api("query", &[("query", &format!("{series}[1h]"))]);
     let samples = &samples["result"][0]["values"];
-    assert_eq!(
-        [&samples[0][1], &samples[1][1]],
-        ["0", &BURST.to_string()],
-        "{samples}"
-    );
+    assert_eq!([&samples[0][1], &samples[1][1]], ["0", &BURST.to_string()], "{samples}");
     // increase() extrapolates, so it may give more than happened.
     let increase = prometheus.value(&format!("increase({series}[5m])"));
     assert!(increase >= Some(BURST as f64), "{increase:?}");
@@ -65,12 +56,7 @@ fn a_first_burst_is_seen_and_history_is_not() {
     }
 
     node.fail("new.example", BURST);
-    assert_eq!(
-        daemon
-            .metrics()
-            .total(FAILURES, &[("webhook", "new.example")]),
-        BURST as f64
-    );
+    assert_eq!(daemon.metrics().total(FAILURES, &[("webhook", "new.example")]), BURST as f64);
     for prometheus in &servers {
         assert_burst_is_seen(prometheus, "new.example");
     }
@@ -82,21 +68,12 @@ fn a_first_burst_is_seen_and_history_is_not() {
     }
     let daemon = node.start(&daemon.address.to_string());
     let page = daemon.metrics();
-    assert_eq!(
-        page.total(FAILURES, &[("webhook", "while-down.example")]),
-        BURST as f64
-    );
+    assert_eq!(page.total(FAILURES, &[("webhook", "while-down.example")]), BURST as f64);
     for prometheus in &servers {
         assert_burst_is_seen(prometheus, "while-down.example");
         let history = series("history.example");
         assert_eq!(prometheus.value(&history), Some(500.0));
-        assert_eq!(
-            prometheus.value(&format!("increase({history}[1h])")),
-            Some(0.0)
-        );
-        assert_eq!(
-            prometheus.value(&format!("sum(resets({FAILURES}[1h]))")),
-            Some(0.0)
-        );
+        assert_eq!(prometheus.value(&format!("increase({history}[1h])")), Some(0.0));
+        assert_eq!(prometheus.value(&format!("sum(resets({FAILURES}[1h]))")), Some(0.0));
     }
 }

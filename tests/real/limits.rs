@@ -11,17 +11,9 @@ const MEMORY_LIMIT: u64 = 16_000_000;
 
 #[track_caller]
 fn assert_valid(page: &Page) {
-    let mut promtool = Command::new("promtool")
-        .args(["check", "metrics"])
-        .stdin(Stdio::piped())
-        .spawn()
-        .unwrap();
-    promtool
-        .stdin
-        .take()
-        .unwrap()
-        .write_all(page.text.as_bytes())
-        .unwrap();
+    let mut promtool =
+        Command::new("promtool").args(["check", "metrics"]).stdin(Stdio::piped()).spawn().unwrap();
+    promtool.stdin.take().unwrap().write_all(page.text.as_bytes()).unwrap();
     assert!(promtool.wait().unwrap().success());
 }
 
@@ -29,10 +21,7 @@ fn assert_valid(page: &Page) {
 fn assert_small(name: &str, daemon: &Daemon) {
     let peak = daemon.memory_bytes("VmHWM");
     println!("{name}: {:.1} MB at the peak", peak as f64 / 1e6);
-    assert!(
-        peak < MEMORY_LIMIT,
-        "{name} took {peak} bytes; is this `cargo test --release`?"
-    );
+    assert!(peak < MEMORY_LIMIT, "{name} took {peak} bytes; is this `cargo test --release`?");
 }
 
 /// Writes the parts and then one refusal, which must count as usual.
@@ -40,16 +29,10 @@ fn assert_small(name: &str, daemon: &Daemon) {
 fn survive(name: &str, parts: impl IntoIterator<Item = impl AsRef<[u8]>>) -> Page {
     let node = Node::new();
     let (daemon, mut file) = (node.start(), open_to_append(&node.pod_log("etcd", 0)));
-    parts
-        .into_iter()
-        .for_each(|part| file.write_all(part.as_ref()).unwrap());
-    file.write_all(cri(&klog("successfully acquired lease after/it")).as_bytes())
-        .unwrap();
+    parts.into_iter().for_each(|part| file.write_all(part.as_ref()).unwrap());
+    file.write_all(cri(&klog("successfully acquired lease after/it")).as_bytes()).unwrap();
     let page = daemon.metrics();
-    assert_eq!(
-        page.total("kubelog_leases_acquired_total", &[("lease", "after/it")]),
-        1.0
-    );
+    assert_eq!(page.total("kubelog_leases_acquired_total", &[("lease", "after/it")]), 1.0);
     assert_valid(&page);
     assert_small(name, &daemon);
     page
@@ -57,19 +40,13 @@ fn survive(name: &str, parts: impl IntoIterator<Item = impl AsRef<[u8]>>) -> Pag
 
 fn hundred_megabytes(start: String, filler: String, end: String) -> impl Iterator<Item = String> {
     let block = filler.repeat(1_000_000 / filler.len());
-    [start]
-        .into_iter()
-        .chain(std::iter::repeat_n(block, 100))
-        .chain([end])
+    [start].into_iter().chain(std::iter::repeat_n(block, 100)).chain([end])
 }
 
 #[test]
 fn promtool_accepts_the_page_of_every_recording() {
-    for recording in glob::glob(concat!(
-        env!("CARGO_MANIFEST_DIR"),
-        "/tests/recordings/*/pods"
-    ))
-    .unwrap()
+    for recording in
+        glob::glob(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/recordings/*/pods")).unwrap()
     {
         assert_valid(
             &Daemon::start([format!("--path.pod-logs={}", recording.unwrap().display())]).metrics(),
@@ -79,36 +56,22 @@ fn promtool_accepts_the_page_of_every_recording() {
 
 #[test]
 fn a_huge_record_in_any_form_is_cut_and_still_counts() {
-    let (start, cause) = (
-        klog("huge"),
-        " dial tcp 192.0.2.1:1: connect: connection refused",
-    );
+    let (start, cause) = (klog("huge"), " dial tcp 192.0.2.1:1: connect: connection refused");
     let start = start.trim_end();
     let line = hundred_megabytes(
         frame('F', start).trim_end().to_owned(),
         "x".into(),
         format!("{cause}\n"),
     );
-    let parts = hundred_megabytes(
-        frame('P', start),
-        frame('P', &"x".repeat(200)),
-        frame('F', cause),
-    );
-    for page in [
-        survive("a 100 MB line", line),
-        survive("100 MB of partial records", parts),
-    ] {
+    let parts =
+        hundred_megabytes(frame('P', start), frame('P', &"x".repeat(200)), frame('F', cause));
+    for page in [survive("a 100 MB line", line), survive("100 MB of partial records", parts)] {
         assert_eq!(
-            [
-                page.total(REFUSED, &[]),
-                page.total(PROBLEMS, &[("cause", "record_cut")])
-            ],
+            [page.total(REFUSED, &[]), page.total(PROBLEMS, &[("cause", "record_cut")])],
             [1.0, 1.0]
         );
     }
-    let header = cri(&klog(
-        "Trace[1]: \"Get\" (02-Jan-2026 03:04:04.000) (total time: 900ms):",
-    ));
+    let header = cri(&klog("Trace[1]: \"Get\" (02-Jan-2026 03:04:04.000) (total time: 900ms):"));
     let page = survive(
         "a trace that never ends",
         hundred_megabytes(
@@ -130,52 +93,36 @@ fn a_huge_record_in_any_form_is_cut_and_still_counts() {
 fn junk_and_invalid_text_are_counted_as_such() {
     let mut random = fastrand::Rng::with_seed(1);
     let junk = (0..100).map(|_| {
-        std::iter::repeat_with(|| random.u8(..))
-            .take(1_000_000)
-            .chain([b'\n'])
-            .collect::<Vec<_>>()
+        std::iter::repeat_with(|| random.u8(..)).take(1_000_000).chain([b'\n']).collect::<Vec<_>>()
     });
     assert!(
         survive("100 MB of binary junk", junk).total(PROBLEMS, &[("cause", "unrecognised_line")])
             > 100_000.0
     );
     let with_byte = |byte| {
-        cri(&refusal("@"))
-            .bytes()
-            .map(|it| if it == b'@' { byte } else { it })
-            .collect::<Vec<_>>()
+        cri(&refusal("@")).bytes().map(|it| if it == b'@' { byte } else { it }).collect::<Vec<_>>()
     };
     let page = survive(
         "every byte in a label",
-        (0..=255)
-            .filter(|byte| !b" \n".contains(byte))
-            .map(with_byte),
+        (0..=255).filter(|byte| !b" \n".contains(byte)).map(with_byte),
     );
     assert_eq!(
-        [
-            page.total(REFUSED, &[]),
-            page.total(PROBLEMS, &[("cause", "label_invalid")])
-        ],
+        [page.total(REFUSED, &[]), page.total(PROBLEMS, &[("cause", "label_invalid")])],
         [254.0, 160.0]
     );
 }
 
 #[test]
 fn a_hundred_thousand_label_values_each_increment_one_series() {
-    for (name, padding) in [
-        ("100,000 label values", 0),
-        ("100,000 label values of 250 bytes", 240),
-    ] {
+    for (name, padding) in [("100,000 label values", 0), ("100,000 label values of 250 bytes", 240)]
+    {
         let page = survive(
             name,
             (0..100_000).map(|number| cri(&refusal(&format!("{}{number}:1", "x".repeat(padding))))),
         );
         let overflow = page.total(REFUSED, &[("target", "overflow")]);
         assert_eq!(
-            [
-                page.total(REFUSED, &[]),
-                page.total(PROBLEMS, &[("cause", "series_overflow")])
-            ],
+            [page.total(REFUSED, &[]), page.total(PROBLEMS, &[("cause", "series_overflow")])],
             [100_000.0, overflow]
         );
         assert!(overflow < 95_000.0);
@@ -201,15 +148,9 @@ fn descriptors_and_memory_stay_flat_over_ten_thousand_restarts() {
         }
     }
     println!("descriptors and resident bytes after each 1,000 restarts: {usage:?}");
-    assert!(
-        usage[9].0 <= usage[0].0 + 2.0 && usage[9].1 <= usage[0].1 + 500_000,
-        "{usage:?}"
-    );
+    assert!(usage[9].0 <= usage[0].0 + 2.0 && usage[9].1 <= usage[0].1 + 500_000, "{usage:?}");
     let page = daemon.metrics();
-    assert_eq!(
-        [page.total(REFUSED, &[]), page.total(PROBLEMS, &[])],
-        [10_000.0, 0.0]
-    );
+    assert_eq!([page.total(REFUSED, &[]), page.total(PROBLEMS, &[])], [10_000.0, 0.0]);
 }
 
 #[test]

@@ -15,17 +15,12 @@ const KILLS: usize = 100;
 
 /// Rotates as the kubelet does. It reports each file, and waits if the reader falls several behind.
 fn write(node: &Node, progress: mpsc::SyncSender<usize>) {
-    let (log, mut random) = (
-        node.pod_log("kube-apiserver", 0),
-        fastrand::Rng::with_seed(1),
-    );
+    let (log, mut random) = (node.pod_log("kube-apiserver", 0), fastrand::Rng::with_seed(1));
     for number in 0..ROTATIONS {
         let text = cri(&refusals(EVENTS_PER_FILE));
         let (early, late) = text.as_bytes().split_at(text.len() - random.usize(..2000));
         let mut file = open_to_append(&log);
-        early
-            .chunks(100_003)
-            .for_each(|chunk| file.write_all(chunk).unwrap());
+        early.chunks(100_003).for_each(|chunk| file.write_all(chunk).unwrap());
         if let Some(oldest) = number.checked_sub(16) {
             fs::remove_file(with_suffix(&rotated_name(&log, oldest), ".gz")).unwrap();
         }
@@ -49,13 +44,8 @@ impl Highest {
             .iter()
             .filter(|it| it.name.starts_with("kubelog_") && it.name.ends_with("_total"))
         {
-            let before = self
-                .0
-                .insert(format!("{}{:?}", sample.name, sample.labels), sample.value);
-            assert!(
-                before <= Some(sample.value),
-                "{sample:?} fell from {before:?}"
-            );
+            let before = self.0.insert(format!("{}{:?}", sample.name, sample.labels), sample.value);
+            assert!(before <= Some(sample.value), "{sample:?} fell from {before:?}");
         }
     }
 }

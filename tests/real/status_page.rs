@@ -20,10 +20,7 @@ fn chromium_shows_hostile_names_as_text() {
     os::unix::fs::symlink("<img src=y>.log", folder.path().join("<img src=y>.log")).unwrap();
     let daemon = Daemon::start([
         format!("--path.log={}/*.log", folder.path().display()),
-        format!(
-            "--path.pod-logs={}/tests/recordings/1.34-text/pods",
-            env!("CARGO_MANIFEST_DIR")
-        ),
+        format!("--path.pod-logs={}/tests/recordings/1.34-text/pods", env!("CARGO_MANIFEST_DIR")),
     ]);
 
     // It is kept for a person to look at.
@@ -42,10 +39,7 @@ fn chromium_shows_hostile_names_as_text() {
             "--window-size=1280,1500",
             "--dump-dom",
         ])
-        .arg(format!(
-            "--user-data-dir={}/profile",
-            folder.path().display()
-        ))
+        .arg(format!("--user-data-dir={}/profile", folder.path().display()))
         .arg(format!("--screenshot={}", screenshot.display()))
         .arg(format!("http://{}/", daemon.address))
         .output()

@@ -7,19 +7,14 @@ const PASSWORD: &str = "basic_auth: {username: prometheus, password: secret}";
 fn start_server() -> Secured {
     let user = Secured::user("prometheus", "secret");
     let server = Secured::start(&format!("{}{}{user}", Secured::TLS, Secured::MUTUAL));
-    server
-        .authority
-        .issue("prometheus")
-        .save(&server.path("client"));
+    server.authority.issue("prometheus").save(&server.path("client"));
     server
 }
 
 /// The keys of a job that trusts the file `ca` and shows the pair `client`, if any.
 fn job(server: &Secured, ca: &str, client: Option<&str>, password: &str) -> String {
-    let mut job = format!(
-        "{password}\nscheme: https\ntls_config:\n  ca_file: {:?}\n",
-        server.path(ca)
-    );
+    let mut job =
+        format!("{password}\nscheme: https\ntls_config:\n  ca_file: {:?}\n", server.path(ca));
     if let Some(stem) = client.map(|name| server.path(name)) {
         let [certificate, key] = ["crt", "key"].map(|extension| stem.with_extension(extension));
         job += &format!("  cert_file: {certificate:?}\n  key_file: {key:?}\n");
@@ -35,11 +30,7 @@ fn wait_for_scrape(prometheus: &Prometheus, job: &str) {
 /// Waits for the job to fail, and checks that it has never succeeded.
 fn refusal(prometheus: &Prometheus, job: &str) -> String {
     let query = format!("max_over_time(up{{job='{job}'}}[1h])");
-    assert_eq!(
-        wait_for_some(&query, || prometheus.value(&query)),
-        0.0,
-        "{job}"
-    );
+    assert_eq!(wait_for_some(&query, || prometheus.value(&query)), 0.0, "{job}");
     let targets = prometheus.api("targets", &[]);
     let mut targets = targets["activeTargets"].as_array().unwrap().iter();
     targets.find(|target| target["scrapePool"] == job).unwrap()["lastError"].to_string()
@@ -48,9 +39,7 @@ fn refusal(prometheus: &Prometheus, job: &str) -> String {
 #[test]
 fn a_scrape_needs_both_the_certificate_and_the_password() {
     let server = start_server();
-    Authority::new("first")
-        .issue("prometheus")
-        .save(&server.path("forged"));
+    Authority::new("first").issue("prometheus").save(&server.path("forged"));
     let job = |client, password| job(&server, "ca.crt", client, password);
     let wrong_password = PASSWORD.replace("secret", "guess");
     let jobs: [(_, &str); _] = [
@@ -64,24 +53,14 @@ fn a_scrape_needs_both_the_certificate_and_the_password() {
     let target = server.daemon.address;
     for prometheus in Prometheus::PROGRAMS.map(|name| Prometheus::with_jobs(name, target, &jobs)) {
         wait_for_scrape(&prometheus, "both");
-        for (job, status) in [
-            ("plain", 400),
-            ("no-password", 401),
-            ("wrong-password", 401),
-        ] {
+        for (job, status) in [("plain", 400), ("no-password", 401), ("wrong-password", 401)] {
             let error = refusal(&prometheus, job);
-            assert!(
-                error.contains(&format!("HTTP status {status}")),
-                "{job}: {error}"
-            );
+            assert!(error.contains(&format!("HTTP status {status}")), "{job}: {error}");
         }
         for job in ["no-certificate", "forged-certificate"] {
             // In TLS 1.3 the refusal races the request, so Go words it as an alert or as a reset.
             let error = refusal(&prometheus, job);
-            assert!(
-                !error.contains("HTTP status") && !error.contains("x509"),
-                "{job}: {error}"
-            );
+            assert!(!error.contains("HTTP status") && !error.contains("x509"), "{job}: {error}");
         }
     }
 }
@@ -106,9 +85,6 @@ fn a_renewed_certificate_is_served_without_a_restart_or_a_failed_scrape() {
         wait_for_scrape(prometheus, "new");
         prometheus.wait_for_scrapes("old", 2);
         // This job trusts only the old certificate, so its connection has lasted.
-        assert_eq!(
-            prometheus.value("min_over_time(up{job='old'}[1h])"),
-            Some(1.0)
-        );
+        assert_eq!(prometheus.value("min_over_time(up{job='old'}[1h])"), Some(1.0));
     }
 }

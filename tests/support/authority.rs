@@ -35,10 +35,7 @@ impl Authority {
         }];
         let key = KeyPair::generate().unwrap();
         let certificate = params.signed_by(&key, &self.0).unwrap().pem();
-        Identity {
-            certificate,
-            key: key.serialize_pem(),
-        }
+        Identity { certificate, key: key.serialize_pem() }
     }
 }
 

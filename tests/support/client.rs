@@ -29,9 +29,7 @@ impl Client {
 
 impl<S: Read + Write> Client<S> {
     pub fn over(stream: S) -> Self {
-        Self {
-            stream: BufReader::new(stream),
-        }
+        Self { stream: BufReader::new(stream) }
     }
 
     pub fn into_stream(self) -> S {
@@ -66,11 +64,7 @@ impl<S: Read + Write> Client<S> {
     /// Sends a request and leaves the answer unread.
     pub fn send(&mut self, method: &str, path: &str, headers: &[(&str, &str)]) -> io::Result<()> {
         let mut head = format!("{method} {path} HTTP/1.1\r\nHost: localhost\r\n");
-        head.extend(
-            headers
-                .iter()
-                .map(|(name, value)| format!("{name}: {value}\r\n")),
-        );
+        head.extend(headers.iter().map(|(name, value)| format!("{name}: {value}\r\n")));
         self.stream.get_mut().write_all((head + "\r\n").as_bytes())
     }
 
@@ -80,11 +74,7 @@ impl<S: Read + Write> Client<S> {
         while let Some((name, value)) = self.line()?.split_once(':') {
             headers.push((name.to_owned(), value.trim().to_owned()));
         }
-        Ok(Response {
-            status,
-            headers,
-            body: Vec::new(),
-        })
+        Ok(Response { status, headers, body: Vec::new() })
     }
 
     fn read_body(&mut self, response: &mut Response) -> io::Result<()> {
@@ -116,10 +106,7 @@ impl<S: Read + Write> Client<S> {
 
 impl Response {
     pub fn header(&self, name: &str) -> Option<&str> {
-        let found = self
-            .headers
-            .iter()
-            .find(|(key, _)| key.eq_ignore_ascii_case(name));
+        let found = self.headers.iter().find(|(key, _)| key.eq_ignore_ascii_case(name));
         found.map(|(_, value)| value.as_str())
     }
 

@@ -22,9 +22,7 @@ impl Daemon {
     /// Unless `args` say otherwise it has a free loopback port, no pod logs and a new state folder.
     pub fn start(args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Self {
         let daemon = Self::spawn(args);
-        wait_for("the daemon to be ready", || {
-            daemon.get("/-/ready").status == 200
-        });
+        wait_for("the daemon to be ready", || daemon.get("/-/ready").status == 200);
         daemon
     }
 
@@ -41,11 +39,7 @@ impl Daemon {
                 .args(args),
         );
         let address = process.logged_address("listening on ");
-        Self {
-            process,
-            address,
-            _scratch: scratch,
-        }
+        Self { process, address, _scratch: scratch }
     }
 
     pub fn connect(&self) -> Client {

@@ -26,9 +26,7 @@ pub fn klog(message: &str) -> String {
 }
 
 pub fn refusal(target: &str) -> String {
-    klog(&format!(
-        "Get \"https://{target}/\": dial tcp {target}: connect: connection refused"
-    ))
+    klog(&format!("Get \"https://{target}/\": dial tcp {target}: connect: connection refused"))
 }
 
 pub fn refusals(count: usize) -> String {
@@ -46,11 +44,7 @@ pub fn cri(lines: &str) -> String {
 
 pub fn open_to_append(path: &Path) -> File {
     fs::create_dir_all(path.parent().unwrap()).unwrap();
-    OpenOptions::new()
-        .create(true)
-        .append(true)
-        .open(path)
-        .unwrap()
+    OpenOptions::new().create(true).append(true).open(path).unwrap()
 }
 
 pub fn append(path: &Path, bytes: impl AsRef<[u8]>) {
@@ -92,20 +86,14 @@ impl Node {
 
     /// The log of a control-plane container's `run`th start.
     pub fn pod_log(&self, container: &str, run: usize) -> PathBuf {
-        self.path(&format!(
-            "pods/kube-system_{container}-cp1_1/{container}/{run}.log"
-        ))
+        self.path(&format!("pods/kube-system_{container}-cp1_1/{container}/{run}.log"))
     }
 
     /// Besides its pods, it follows `files/*.log`.
     pub fn flags(&self) -> Vec<String> {
         let flag =
             |name: &str, relative| format!("--path.{name}={}", self.path(relative).display());
-        vec![
-            flag("pod-logs", "pods"),
-            flag("state", "state"),
-            flag("log", "files/*.log"),
-        ]
+        vec![flag("pod-logs", "pods"), flag("state", "state"), flag("log", "files/*.log")]
     }
 
     pub fn start(&self) -> Daemon {

@@ -22,30 +22,20 @@ impl Page {
             .filter(|line| !line.is_empty() && !line.starts_with('#'))
             .map(|line| sample(line).unwrap_or_else(|| panic!("not a sample: {line:?}")))
             .collect();
-        Self {
-            text: text.to_owned(),
-            samples,
-        }
+        Self { text: text.to_owned(), samples }
     }
 
     /// The samples called `name` that have all of `labels`.
     pub fn series(&self, name: &str, labels: &[(&str, &str)]) -> Vec<&Sample> {
         let has_labels = |sample: &Sample| {
-            labels
-                .iter()
-                .all(|(key, value)| sample.labels.get(*key).is_some_and(|v| v == value))
+            labels.iter().all(|(key, value)| sample.labels.get(*key).is_some_and(|v| v == value))
         };
-        self.samples
-            .iter()
-            .filter(|sample| sample.name == name && has_labels(sample))
-            .collect()
+        self.samples.iter().filter(|sample| sample.name == name && has_labels(sample)).collect()
     }
 
     /// The sum of [`Page::series`], which is zero if there are none.
     pub fn total(&self, name: &str, labels: &[(&str, &str)]) -> f64 {
-        self.series(name, labels)
-            .iter()
-            .fold(0.0, |sum, sample| sum + sample.value)
+        self.series(name, labels).iter().fold(0.0, |sum, sample| sum + sample.value)
     }
 }
 
@@ -63,11 +53,7 @@ fn sample(line: &str) -> Option<Sample> {
         rest = &rest[1..];
     }
     let value = rest.split_whitespace().next()?.parse().ok()?;
-    Some(Sample {
-        name: name.to_owned(),
-        labels,
-        value,
-    })
+    Some(Sample { name: name.to_owned(), labels, value })
 }
 
 /// The value up to the closing quote, and what follows it.

@@ -28,11 +28,7 @@ impl Process {
                 kept.lock().unwrap().push_str(&(line.unwrap() + "\n"));
             }
         });
-        Self {
-            child,
-            stderr,
-            reader,
-        }
+        Self { child, stderr, reader }
     }
 
     pub fn pid(&self) -> u32 {
@@ -49,15 +45,8 @@ impl Process {
     pub fn wait_for_log(&self, text: &str) -> String {
         wait_for_some(&format!("{text:?} on stderr"), || {
             let ended = self.reader.is_finished();
-            let line = self
-                .stderr()
-                .lines()
-                .find(|line| line.contains(text))
-                .map(String::from);
-            assert!(
-                line.is_some() || !ended,
-                "the process ended without logging {text:?}"
-            );
+            let line = self.stderr().lines().find(|line| line.contains(text)).map(String::from);
+            assert!(line.is_some() || !ended, "the process ended without logging {text:?}");
             line
         })
     }
@@ -77,10 +66,7 @@ impl Process {
     /// Waits for the exit and for the last of stderr.
     pub fn wait(&mut self) -> ExitStatus {
         wait_for_some("the process to exit", || {
-            self.child
-                .try_wait()
-                .unwrap()
-                .filter(|_| self.reader.is_finished())
+            self.child.try_wait().unwrap().filter(|_| self.reader.is_finished())
         })
     }
 
@@ -100,12 +86,7 @@ impl Process {
     pub fn memory_bytes(&self, field: &str) -> u64 {
         let status = std::fs::read_to_string(format!("/proc/{}/status", self.pid())).unwrap();
         let line = status.lines().find(|line| line.starts_with(field)).unwrap();
-        line.split_whitespace()
-            .nth(1)
-            .unwrap()
-            .parse::<u64>()
-            .unwrap()
-            * 1024
+        line.split_whitespace().nth(1).unwrap().parse::<u64>().unwrap() * 1024
     }
 }
 

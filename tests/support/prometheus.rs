@@ -51,11 +51,7 @@ impl Prometheus {
         );
         let address = process.logged_address("Listening on");
         process.wait_for_log("Server is ready to receive web requests");
-        Self {
-            process,
-            address,
-            _scratch: scratch,
-        }
+        Self { process, address, _scratch: scratch }
     }
 
     /// The `data` of a successful call to `/api/v1/<endpoint>`.
@@ -76,10 +72,7 @@ impl Prometheus {
     }
 
     pub fn query_at(&self, query: &str, unix_seconds: f64) -> Vec<Sample> {
-        vector(&self.api(
-            "query",
-            &[("query", query), ("time", &unix_seconds.to_string())],
-        ))
+        vector(&self.api("query", &[("query", query), ("time", &unix_seconds.to_string())]))
     }
 
     /// Waits until `job` has succeeded `count` more times.
@@ -109,10 +102,5 @@ fn vector(data: &Value) -> Vec<Sample> {
         sample.name = sample.labels.remove("__name__").unwrap_or_default();
         sample
     };
-    data["result"]
-        .as_array()
-        .unwrap()
-        .iter()
-        .map(sample)
-        .collect()
+    data["result"].as_array().unwrap().iter().map(sample).collect()
 }

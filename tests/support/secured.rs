@@ -23,18 +23,12 @@ impl Secured {
     pub fn start(web_config: &str) -> Self {
         let folder = TempDir::new().unwrap();
         let authority = Authority::new("first");
-        authority
-            .issue("127.0.0.1")
-            .save(&folder.path().join("server"));
+        authority.issue("127.0.0.1").save(&folder.path().join("server"));
         fs::write(folder.path().join("ca.crt"), authority.pem()).unwrap();
         let file = folder.path().join("web.yml");
         fs::write(&file, web_config).unwrap();
         let daemon = Daemon::start(["--web.config.file", file.to_str().unwrap()]);
-        Self {
-            daemon,
-            authority,
-            folder,
-        }
+        Self { daemon, authority, folder }
     }
 
     /// The `basic_auth_users` section for one user.

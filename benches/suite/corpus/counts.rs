@@ -19,18 +19,12 @@ pub const FAMILIES: [(&str, Test); 8] = [
     }),
     ("kubelog_webhook_failures_total", is_webhook_failure),
     ("kubelog_slow_trace_duration_seconds_count", is_trace),
-    ("kubelog_etcd_trace_duration_seconds_count", |text| {
-        text.contains(r#""msg":"trace["#)
-    }),
-    ("kubelog_etcd_slow_operations_total", |text| {
-        has_any(text, &SLOW_OPERATIONS)
-    }),
+    ("kubelog_etcd_trace_duration_seconds_count", |text| text.contains(r#""msg":"trace["#)),
+    ("kubelog_etcd_slow_operations_total", |text| has_any(text, &SLOW_OPERATIONS)),
     ("kubelog_etcd_leader_changes_total", |text| {
         has_any(text, &[" elected leader ", " changed leader "])
     }),
-    ("kubelog_leases_acquired_total", |text| {
-        text.contains("uccessfully acquired lease")
-    }),
+    ("kubelog_leases_acquired_total", |text| text.contains("uccessfully acquired lease")),
     ("kubelog_leases_lost_total", |text| {
         text.contains("ailed to renew lease") && !text.contains("context canceled")
     }),
@@ -40,14 +34,8 @@ pub const FAMILIES: [(&str, Test); 8] = [
 pub const PEER_FAMILIES: [(&str, &str); 4] = [
     ("k8s_refused_total", REFUSED_TARGET),
     ("k8s_trace_ms_count", r"total time: [0-9]+ms"),
-    (
-        "k8s_webhook_total",
-        r#"^[^ ]+ std... F E.*failed calling webhook \\?"[^"\\]"#,
-    ),
-    (
-        "k8s_leader_total",
-        "leader changed|successfully acquired lease",
-    ),
+    ("k8s_webhook_total", r#"^[^ ]+ std... F E.*failed calling webhook \\?"[^"\\]"#),
+    ("k8s_leader_total", "leader changed|successfully acquired lease"),
 ];
 
 /// What ripgrep extracts.
@@ -135,10 +123,7 @@ impl Counts {
 }
 
 pub fn check(what: &str, counted: f64, expected: u64) -> Result<()> {
-    ensure!(
-        counted == expected as f64,
-        "{what}: {counted}, not {expected}"
-    );
+    ensure!(counted == expected as f64, "{what}: {counted}, not {expected}");
     Ok(())
 }
 

@@ -37,11 +37,7 @@ pub fn export(log: &str) -> Result<String> {
         let (time, _) = line.split_once(' ').context("a line without framing")?;
         let micros = time.parse::<Timestamp>()?.as_microsecond();
         let (is_partial, message) = unframe(line);
-        let line_break = if is_partial {
-            "_LINE_BREAK=line-max\n"
-        } else {
-            ""
-        };
+        let line_break = if is_partial { "_LINE_BREAK=line-max\n" } else { "" };
         write!(
             stream,
             "__REALTIME_TIMESTAMP={micros}\n__MONOTONIC_TIMESTAMP={number}\n\

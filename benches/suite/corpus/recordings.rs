@@ -27,10 +27,7 @@ pub struct Record {
 
 fn read_all() -> Result<Vec<Record>> {
     let mut all = Vec::new();
-    for expected in glob::glob(&format!(
-        "{}/*/expected.json",
-        glob::Pattern::escape(FOLDER)
-    ))? {
+    for expected in glob::glob(&format!("{}/*/expected.json", glob::Pattern::escape(FOLDER)))? {
         let expected = expected?;
         let pods = expected.with_file_name("pods");
         let pods = glob::Pattern::escape(&pods.to_string_lossy());

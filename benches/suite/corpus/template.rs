@@ -31,14 +31,7 @@ const SLOTS: [(Slot, &str); 8] = [
     (Slot::Id, r"([0-9a-f]{8})-[0-9a-f]{4}-"),
     (Slot::TraceId, r"race\[(\d+)\]"),
 ];
-const NAMESPACES: [&str; 6] = [
-    "default",
-    "shop",
-    "payments",
-    "ci",
-    "monitoring",
-    "team-data",
-];
+const NAMESPACES: [&str; 6] = ["default", "shop", "payments", "ci", "monitoring", "team-data"];
 const HOSTS: u8 = 12;
 
 /// Fixed text, and the slot that follows it.
@@ -52,10 +45,7 @@ pub struct Variation {
 
 impl Default for Variation {
     fn default() -> Self {
-        Self {
-            rng: Rng::with_seed(1),
-            now: Timestamp::constant(1_767_323_045, 0),
-        }
+        Self { rng: Rng::with_seed(1), now: Timestamp::constant(1_767_323_045, 0) }
     }
 }
 

@@ -26,12 +26,9 @@ pub fn run(bench: &Bench, report: &mut Report) -> Result<()> {
     );
     for (kind, size) in bench.options.inputs() {
         let (corpus, name) = (bench.corpus(kind, size)?, input_name(kind, size));
-        let runs = programs
-            .iter()
-            .zip(follow(bench, bench.peers_at(size), &corpus)?);
-        let mut usages: Vec<_> = runs
-            .map(|(who, run)| report.accept(&format!("{who} following {name}"), run))
-            .collect();
+        let runs = programs.iter().zip(follow(bench, bench.peers_at(size), &corpus)?);
+        let mut usages: Vec<_> =
+            runs.map(|(who, run)| report.accept(&format!("{who} following {name}"), run)).collect();
         usages.resize(programs.len(), None);
 
         let figures = usages.iter().flat_map(|usage| {

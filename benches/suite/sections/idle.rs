@@ -19,13 +19,8 @@ const IDLE_MEGABYTES: f64 = 6.0;
 const SETTLING: Duration = Duration::from_secs(6);
 const WATCHED: Duration = Duration::from_secs(30);
 
-const COMPONENTS: [&str; 5] = [
-    "kube-apiserver",
-    "kube-scheduler",
-    "kube-controller-manager",
-    "etcd",
-    "kube-vip",
-];
+const COMPONENTS: [&str; 5] =
+    ["kube-apiserver", "kube-scheduler", "kube-controller-manager", "etcd", "kube-vip"];
 /// The namespace, container and number of the other 245 pods.
 const WORKLOADS: [(&str, &str, usize); 10] = [
     ("kube-system", "coredns", 2),
@@ -43,10 +38,7 @@ const WORKLOADS: [(&str, &str, usize); 10] = [
 pub fn run(bench: &Bench, report: &mut Report) -> Result<()> {
     let (node, counts) = full_node(bench)?;
     let daemon = bench.exporter(&node, &[])?;
-    if report
-        .accept("idle daemon", daemon.usage_for(&counts))
-        .is_none()
-    {
+    if report.accept("idle daemon", daemon.usage_for(&counts)).is_none() {
         return Ok(());
     }
     let mut followers = vec![("Daemon", daemon)];
@@ -54,18 +46,13 @@ pub fn run(bench: &Bench, report: &mut Report) -> Result<()> {
         followers.push((peer.program(), Follower::peer(peer, &node)?));
     }
     let cpu = || -> Result<Vec<f64>> {
-        followers
-            .iter()
-            .map(|(_, follower)| follower.cpu_seconds())
-            .collect()
+        followers.iter().map(|(_, follower)| follower.cpu_seconds()).collect()
     };
     sleep(SETTLING);
     let before = cpu()?;
     sleep(WATCHED);
     let used = cpu()?.into_iter().zip(before);
-    let millis: Vec<_> = used
-        .map(|(after, before)| Some((after - before) * 1e3))
-        .collect();
+    let millis: Vec<_> = used.map(|(after, before)| Some((after - before) * 1e3)).collect();
 
     let table = Table::start(
         "Idle",

@@ -53,12 +53,7 @@ pub fn run(bench: &Bench, report: &mut Report) -> Result<()> {
             "The mixed corpus of {size} MB, written by systemd-journal-remote at up to \
              {ENTRIES_PER_SECOND} entries a second. MB are those of the corpus, not of the journal."
         ),
-        [
-            "Reader",
-            "MB per CPU-second",
-            "Entries per CPU-second",
-            "Peak MB",
-        ],
+        ["Reader", "MB per CPU-second", "Entries per CPU-second", "Peak MB"],
     );
     for (name, run) in [
         ("Daemon, catching up", catching_up),

@@ -90,11 +90,7 @@ impl Bench {
 
     /// The peers that are worth the wait at this size.
     fn peers_at(&self, size: u64) -> &[Peer] {
-        if size <= self.options.judged_size() {
-            &self.peers
-        } else {
-            &[]
-        }
+        if size <= self.options.judged_size() { &self.peers } else { &[] }
     }
 }
 

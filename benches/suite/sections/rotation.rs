@@ -92,9 +92,7 @@ fn write(mut log: File, path: &Path, lines_per_second: u64) -> Result<()> {
 }
 
 fn follow_with_linemux(path: &Path, write: impl FnOnce() -> Result<()> + Send) -> Result<Faults> {
-    let runtime = tokio::runtime::Builder::new_current_thread()
-        .enable_all()
-        .build()?;
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let mut lines = MuxedLines::new()?;
     runtime.block_on(lines.add_file(path))?;
     thread::scope(|scope| {
@@ -121,25 +119,15 @@ async fn lines_seen<T>(lines: &mut MuxedLines, writer: &ScopedJoinHandle<'_, T>)
 
 fn ports_seen(daemon: &Follower) -> Result<Vec<u64>> {
     let mut seen = vec![0; PORTS];
-    for sample in daemon
-        .page()?
-        .series("kubelog_connection_refused_total", &[])
-    {
-        tally(
-            &mut seen,
-            &sample.labels["target"],
-            ':',
-            sample.value as u64,
-        );
+    for sample in daemon.page()?.series("kubelog_connection_refused_total", &[]) {
+        tally(&mut seen, &sample.labels["target"], ':', sample.value as u64);
     }
     Ok(seen)
 }
 
 /// Adds to the number that `text` ends with. A torn line has none, and so shows as lost.
 fn tally(seen: &mut [u64], text: &str, separator: char, times: u64) {
-    let number = text
-        .rsplit_once(separator)
-        .and_then(|(_, end)| end.parse::<usize>().ok());
+    let number = text.rsplit_once(separator).and_then(|(_, end)| end.parse::<usize>().ok());
     if let Some(count) = number.and_then(|number| seen.get_mut(number)) {
         *count += times;
     }

@@ -79,21 +79,17 @@ fn catch_up_with_rules(bench: &Bench, corpus: &Corpus) -> Result<Usage> {
 
 fn config() -> Result<String> {
     let patterns = THINGS.map(|thing| WORDINGS.map(|wording| wording.replace("{}", thing)));
-    let rules = patterns
-        .iter()
-        .flatten()
-        .enumerate()
-        .map(|(number, pattern)| {
-            let message = pattern.replace('*', "sync: ").replace("<name>", "a");
-            let line = format!("E0102 03:04:05.000001       1 controller.go:1] {message}now");
-            json!({
-                "name": format!("operator-{number}"),
-                "metric": METRIC,
-                "match": {"message": pattern},
-                "labels": {"object": "<name>"},
-                "examples": [{"line": line, "labels": {"object": "a"}}],
-            })
-        });
+    let rules = patterns.iter().flatten().enumerate().map(|(number, pattern)| {
+        let message = pattern.replace('*', "sync: ").replace("<name>", "a");
+        let line = format!("E0102 03:04:05.000001       1 controller.go:1] {message}now");
+        json!({
+            "name": format!("operator-{number}"),
+            "metric": METRIC,
+            "match": {"message": pattern},
+            "labels": {"object": "<name>"},
+            "examples": [{"line": line, "labels": {"object": "a"}}],
+        })
+    });
     Ok(serde_yaml::to_string(&json!({
         "metrics": [{"name": METRIC, "help": "Failures of an operator.", "labels": {"object": []}}],
         "rules": rules.collect::<Vec<_>>(),

@@ -21,9 +21,7 @@ type Check = fn(&str, &Counts) -> Result<()>;
 const OUTPUTS: [(&str, Check); 4] = [
     ("text", check_text),
     ("json", check_json),
-    ("prometheus", |page, counts| {
-        counts.check_page(&Page::parse(page))
-    }),
+    ("prometheus", |page, counts| counts.check_page(&Page::parse(page))),
     ("backfill", check_backfill),
 ];
 
@@ -45,9 +43,8 @@ pub fn run(bench: &Bench, report: &mut Report) -> Result<()> {
         let scans = OUTPUTS.map(|(output, check)| {
             let mut command = Command::new(&bench.options.binary);
             command.env_clear().args(["scan", "--output", output]);
-            let run = one_shot::measure(command.arg(&corpus.path), |text| {
-                check(text, &corpus.counts)
-            });
+            let run =
+                one_shot::measure(command.arg(&corpus.path), |text| check(text, &corpus.counts));
             report.accept(&format!("scan --output {output} on {name}"), run)
         });
 
@@ -78,9 +75,7 @@ fn check_text(report: &str, counts: &Counts) -> Result<()> {
     };
     let (start, _) = report.split_once(" records").context("no records")?;
     let records = start.rsplit(' ').next().map_or(0.0, sum);
-    let refusals = report
-        .lines()
-        .find(|line| line.contains("Refused connections"));
+    let refusals = report.lines().find(|line| line.contains("Refused connections"));
     counts.check_report(records, refusals.map_or(0.0, sum))
 }
 

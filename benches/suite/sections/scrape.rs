@@ -44,22 +44,12 @@ pub fn run(bench: &Bench, report: &mut Report) -> Result<()> {
         "Scrapes during a storm",
         "OpenMetrics with gzip, on one connection, at random times while refused connections are \
          logged at 20 MB a second. Times are until the last byte.",
-        [
-            "Series",
-            "Scrapes",
-            "Median, ms",
-            "99th percentile",
-            "Longest",
-            "Peak MB",
-        ],
+        ["Series", "Scrapes", "Median, ms", "99th percentile", "Longest", "Peak MB"],
     );
     if let Some(scrapes) = &scrapes {
         let [median, high, longest] = [50, 99, 100].map(|percent| scrapes.percentile(percent));
         let counts = format!("{} | {}", scrapes.series, scrapes.millis.len());
-        table.figures(
-            &counts,
-            [median, high, longest, scrapes.peak_megabytes].map(Some),
-        );
+        table.figures(&counts, [median, high, longest, scrapes.peak_megabytes].map(Some));
     }
     report.at_most(
         "Scrape of 5,000 series in a storm: ms at the 99th percentile",
@@ -97,9 +87,5 @@ fn scrape_in_storm(bench: &Bench) -> Result<Scrapes> {
     let peak_megabytes = daemon.usage_for(&counts)?.peak_megabytes;
     let series = daemon.page()?.samples.len();
     ensure!(series >= SERIES, "only {series} series");
-    Ok(Scrapes {
-        millis,
-        series,
-        peak_megabytes,
-    })
+    Ok(Scrapes { millis, series, peak_megabytes })
 }

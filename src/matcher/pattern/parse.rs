@@ -38,18 +38,11 @@ pub fn parse(source: &str, names: &mut Names) -> Result<Pattern, String> {
                 continue;
             }
         };
-        if pieces
-            .last()
-            .map_or(!wildcards.is_empty(), |piece| piece.text().is_empty())
-        {
+        if pieces.last().map_or(!wildcards.is_empty(), |piece| piece.text().is_empty()) {
             return Err("there must be text between two wildcards or captures".to_owned());
         }
         let bare = name.strip_suffix('*').unwrap_or(name);
-        let slot = if matches!(bare, "" | "_") {
-            None
-        } else {
-            Some(names.capture(bare)?)
-        };
+        let slot = if matches!(bare, "" | "_") { None } else { Some(names.capture(bare)?) };
         if bare == name {
             pieces.push(Piece::Word(slot, Vec::new()));
         } else {
@@ -59,10 +52,7 @@ pub fn parse(source: &str, names: &mut Names) -> Result<Pattern, String> {
     }
     let mut between = between.into_iter().chain([pieces]);
     let first = between.next().unwrap_or_default();
-    Ok(Pattern::Runs(
-        first,
-        wildcards.into_iter().zip(between).map(run).collect(),
-    ))
+    Ok(Pattern::Runs(first, wildcards.into_iter().zip(between).map(run).collect()))
 }
 
 fn push_letter(pieces: &mut Vec<Piece>, letter: char) {
@@ -82,9 +72,5 @@ fn run((slot, mut pieces): (Option<Slot>, Vec<Piece>)) -> Run {
         [Piece::Text(text), ..] => Until::Text(Box::new(Finder::new(text).into_owned())),
         _ => Until::End,
     };
-    Run {
-        slot,
-        until,
-        rest: pieces.split_off(pieces.len().min(1)),
-    }
+    Run { slot, until, rest: pieces.split_off(pieces.len().min(1)) }
 }

@@ -47,10 +47,7 @@ pub fn excuse_boots(strands: &[Strand], facts: &Facts) -> Vec<Strand> {
     let (mut starts, mut exits) = (BTreeMap::<_, Vec<_>>::new(), BTreeSet::new());
     for strand in strands {
         match KINDS[strand.kind].name {
-            "start" => starts
-                .entry(writer(strand))
-                .or_default()
-                .push(strand.run.first.millis),
+            "start" => starts.entry(writer(strand)).or_default().push(strand.run.first.millis),
             "fatal_exit" => _ = exits.insert(writer(strand)),
             _ => {}
         }
@@ -111,21 +108,13 @@ pub fn timeline(strands: &[Strand], facts: &Facts) -> (Vec<Episode>, usize) {
             let kind = cluster[0].kind;
             taken[kind] += 1;
             // Kinds further down the table give way to further episodes of those near its top.
-            (
-                (
-                    KINDS[kind].signal.is_none(),
-                    taken[kind] * (kind + 12),
-                    kind,
-                ),
-                cluster,
-            )
+            ((KINDS[kind].signal.is_none(), taken[kind] * (kind + 12), kind), cluster)
         })
         .collect();
     ranked.sort_by_key(|(order, _)| *order);
     let kept = (1..).zip(&ranked).take(MOST_EPISODES);
-    let mut episodes: Vec<_> = kept
-        .map(|(rank, (_, cluster))| wording::episode(rank, cluster, facts))
-        .collect();
+    let mut episodes: Vec<_> =
+        kept.map(|(rank, (_, cluster))| wording::episode(rank, cluster, facts)).collect();
     episodes.sort_by_key(|episode| (episode.start, episode.rank));
     (episodes, ranked.len())
 }

@@ -72,11 +72,7 @@ impl<'a> Facts<'a> {
             slowest_traces: self.slowest_traces(),
             unknown: self.unknown(),
             unknown_records: self.story.unknown.total,
-            notes: remarks
-                .sentences()
-                .into_iter()
-                .chain(self.limits())
-                .collect(),
+            notes: remarks.sentences().into_iter().chain(self.limits()).collect(),
             errors: remarks.failures.clone(),
         }
     }
@@ -115,35 +111,19 @@ impl<'a> Facts<'a> {
     fn distinctive_end(&self, path: &Path) -> PathBuf {
         let parts: Vec<_> = path.iter().collect();
         let files = || self.logs.iter().flat_map(|log| &log.files);
-        let mut ends = (0..parts.len())
-            .rev()
-            .map(|at| PathBuf::from_iter(&parts[at..]));
-        ends.find(|end| {
-            files()
-                .filter(|file| file.path.ends_with(end))
-                .nth(1)
-                .is_none()
-        })
-        .unwrap_or_else(|| path.to_owned())
+        let mut ends = (0..parts.len()).rev().map(|at| PathBuf::from_iter(&parts[at..]));
+        ends.find(|end| files().filter(|file| file.path.ends_with(end)).nth(1).is_none())
+            .unwrap_or_else(|| path.to_owned())
     }
 
     /// The subjects of `signal` that failed most, each described by its `roles` labels.
     fn top(&self, strands: &[Strand], signal: Signal, roles: &[&str]) -> Vec<Top> {
         let mut groups = BTreeMap::<_, Vec<_>>::new();
-        for strand in strands
-            .iter()
-            .filter(|strand| KINDS[strand.kind].signal == Some(signal))
-        {
-            groups
-                .entry((self.subject(strand), strand.kind))
-                .or_default()
-                .push(*strand);
+        for strand in strands.iter().filter(|strand| KINDS[strand.kind].signal == Some(signal)) {
+            groups.entry((self.subject(strand), strand.kind)).or_default().push(*strand);
         }
         let top = |((name, kind), strands): ((&str, usize), Vec<Strand>)| {
-            let roles: Vec<_> = roles
-                .iter()
-                .map(|role| self.label(&strands[0], role))
-                .collect();
+            let roles: Vec<_> = roles.iter().map(|role| self.label(&strands[0], role)).collect();
             Top {
                 name: printable(name.as_bytes()),
                 count: strands.iter().map(|strand| strand.run.count).sum(),
@@ -184,12 +164,7 @@ impl<'a> Facts<'a> {
     }
 
     fn limits(&self) -> impl Iterator<Item = String> {
-        let Story {
-            runs,
-            leadership,
-            unknown,
-            ..
-        } = self.story;
+        let Story { runs, leadership, unknown, .. } = self.story;
         let merged = (runs.forced_gap >= USUAL_GAP).then(|| {
             let gap = duration(runs.forced_gap);
             format!("There were too many episodes, so those up to {gap} apart are merged.")
@@ -210,22 +185,15 @@ impl<'a> Facts<'a> {
 
 fn signal_report(signal: Signal, strands: &[Strand], columns: usize) -> SignalReport {
     let mut counts = BTreeMap::<usize, u64>::new();
-    for strand in strands
-        .iter()
-        .filter(|strand| KINDS[strand.kind].signal == Some(signal))
-    {
+    for strand in strands.iter().filter(|strand| KINDS[strand.kind].signal == Some(signal)) {
         *counts.entry(strand.kind).or_default() += strand.run.count;
     }
-    let briefs = counts
-        .iter()
-        .map(|(&kind, &count)| wording::fill(KINDS[kind].brief, count, "", ""));
+    let briefs =
+        counts.iter().map(|(&kind, &count)| wording::fill(KINDS[kind].brief, count, "", ""));
     SignalReport {
         signal,
         count: counts.values().sum(),
-        kinds: counts
-            .iter()
-            .map(|(&kind, &count)| (KINDS[kind].name, count))
-            .collect(),
+        kinds: counts.iter().map(|(&kind, &count)| (KINDS[kind].name, count)).collect(),
         summary: briefs.collect::<Vec<_>>().join(", "),
         activity: vec![0; columns],
     }

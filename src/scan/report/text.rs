@@ -24,17 +24,10 @@ const HEADING: Style = Style::new().bold();
 const FAINT: Style = Style::new().dimmed();
 
 pub fn write(report: &Report, out: &mut impl Write) -> io::Result<()> {
-    let mut input = format!(
-        "{} in {}",
-        counted(report.records, "record"),
-        counted(report.files, "file")
-    );
+    let mut input =
+        format!("{} in {}", counted(report.records, "record"), counted(report.files, "file"));
     if let Some((start, end)) = report.start.zip(report.end) {
-        input += &format!(
-            ", {} to {} UTC",
-            start.seen_from(None),
-            end.seen_from(Some(start))
-        );
+        input += &format!(", {} to {} UTC", start.seen_from(None), end.seen_from(Some(start)));
     }
     match report.verdict {
         Verdict::NoRecords => writeln!(
@@ -67,13 +60,7 @@ pub fn write(report: &Report, out: &mut impl Write) -> io::Result<()> {
 
 fn healthy(report: &Report, input: &str, out: &mut impl Write) -> io::Result<()> {
     let is_hiccup = |episode: &&Episode| matches!(episode.kind, "boot_refused" | "boot_slow");
-    let aside = match report
-        .timeline
-        .iter()
-        .filter(is_hiccup)
-        .map(|it| it.count)
-        .sum()
-    {
+    let aside = match report.timeline.iter().filter(is_hiccup).map(|it| it.count).sum() {
         0 => String::new(),
         count => format!(", but for {} while starting", number(count)),
     };
@@ -81,10 +68,7 @@ fn healthy(report: &Report, input: &str, out: &mut impl Write) -> io::Result<()>
         out,
         "{GOOD}Healthy:{GOOD:#} no refused connection, webhook failure, slow request or leader change{aside} ({input})."
     )?;
-    let errors = report
-        .unknown
-        .iter()
-        .filter(|it| it.severity != Severity::Warning.name());
+    let errors = report.unknown.iter().filter(|it| it.severity != Severity::Warning.name());
     if errors.map(|it| it.count).sum::<u64>() > USUAL_ERRORS
         || report.unknown_records > USUAL_WARNINGS
     {
@@ -114,38 +98,23 @@ fn verdicts(report: &Report, out: &mut impl Write) -> io::Result<()> {
 }
 
 fn timeline(report: &Report, out: &mut impl Write) -> io::Result<()> {
-    let shown: Vec<_> = report
-        .timeline
-        .iter()
-        .filter(|it| it.rank <= TIMELINE_ROWS)
-        .collect();
+    let shown: Vec<_> = report.timeline.iter().filter(|it| it.rank <= TIMELINE_ROWS).collect();
     let aside = match report.episodes - shown.len() {
         0 => String::new(),
-        left_out => format!(
-            " (without {}; see --output json)",
-            counted(left_out as u64, "lesser episode")
-        ),
+        left_out => {
+            format!(" (without {}; see --output json)", counted(left_out as u64, "lesser episode"))
+        }
     };
     heading("Timeline", &aside, out)?;
-    let mut day = report
-        .start
-        .map(Moment::day)
-        .filter(|day| report.end.is_some_and(|end| end.day() == *day));
+    let mut day =
+        report.start.map(Moment::day).filter(|day| report.end.is_some_and(|end| end.day() == *day));
     for episode in shown {
         if day.replace(episode.start.day()) != day {
             writeln!(out, "  {}", episode.start.day())?;
         }
-        let style = if episode.signal.is_some() {
-            Style::new()
-        } else {
-            FAINT
-        };
+        let style = if episode.signal.is_some() { Style::new() } else { FAINT };
         let (when, summary) = (when(episode), &episode.summary);
-        writeln!(
-            out,
-            "  {style}{when:<24} {summary}{style:#}  {}",
-            cited(&episode.first)
-        )?;
+        writeln!(out, "  {style}{when:<24} {summary}{style:#}  {}", cited(&episode.first))?;
     }
     Ok(())
 }
@@ -157,24 +126,14 @@ fn when(episode: &Episode) -> String {
         length if episode.end.time_of_day() == start && length < 1000 => {
             format!("{start} {:>15}", duration(length))
         }
-        length => format!(
-            "{start}-{} {:>6}",
-            episode.end.time_of_day(),
-            duration(length)
-        ),
+        length => format!("{start}-{} {:>6}", episode.end.time_of_day(), duration(length)),
     }
 }
 
 fn sparklines(report: &Report, out: &mut impl Write) -> io::Result<()> {
-    let start = report
-        .activity_start
-        .map(|start| start.seen_from(report.end));
+    let start = report.activity_start.map(|start| start.seen_from(report.end));
     let step = duration(report.activity_step_seconds * 1000).replace(".0s", "s");
-    heading(
-        "Over time",
-        &format!(" (from {}, {step} a column)", start.unwrap_or_default()),
-        out,
-    )?;
+    heading("Over time", &format!(" (from {}, {step} a column)", start.unwrap_or_default()), out)?;
     for signal in report.signals.iter().filter(|signal| signal.count > 0) {
         let peak = signal.activity.iter().copied().max().unwrap_or_default();
         let bar = |&count: &u64| match count {
@@ -210,18 +169,12 @@ fn list(
 
 fn top(title: &str, tops: &[Top], out: &mut impl Write) -> io::Result<()> {
     let rows = tops.iter().map(|top| {
-        let why = if top.why.is_empty() {
-            String::new()
-        } else {
-            format!(": {}", causes(&top.why))
-        };
+        let why =
+            if top.why.is_empty() { String::new() } else { format!(": {}", causes(&top.why)) };
         let role = top.role.replace(' ', ", fails ").replace('_', " ");
         (
             number(top.count),
-            format!(
-                "{} ({role}){why}",
-                excerpt(top.name.as_bytes(), LONGEST_MESSAGE)
-            ),
+            format!("{} ({role}){why}", excerpt(top.name.as_bytes(), LONGEST_MESSAGE)),
         )
     });
     list(title, "", rows, out)
@@ -229,27 +182,14 @@ fn top(title: &str, tops: &[Top], out: &mut impl Write) -> io::Result<()> {
 
 fn slowest(report: &Report, out: &mut impl Write) -> io::Result<()> {
     let rows = report.slowest_traces.iter().map(|trace| {
-        let waited_on = if trace.waited_on == "other" {
-            ""
-        } else {
-            &trace.waited_on
-        };
-        let parts = [
-            (" ", &*trace.resource),
-            (" by ", &trace.client),
-            (", waiting on ", waited_on),
-        ];
+        let waited_on = if trace.waited_on == "other" { "" } else { &trace.waited_on };
+        let parts =
+            [(" ", &*trace.resource), (" by ", &trace.client), (", waiting on ", waited_on)];
         let mut text = trace.operation.clone();
         text.extend(
-            parts
-                .into_iter()
-                .filter(|(_, part)| !part.is_empty())
-                .flat_map(<[_; 2]>::from),
+            parts.into_iter().filter(|(_, part)| !part.is_empty()).flat_map(<[_; 2]>::from),
         );
-        (
-            duration((trace.seconds * 1000.0) as i64),
-            format!("{text}  {}", cited(&trace.source)),
-        )
+        (duration((trace.seconds * 1000.0) as i64), format!("{text}  {}", cited(&trace.source)))
     });
     list("Slowest traces", "", rows, out)
 }
@@ -257,16 +197,8 @@ fn slowest(report: &Report, out: &mut impl Write) -> io::Result<()> {
 fn unknown(report: &Report, out: &mut impl Write) -> io::Result<()> {
     let rows = report.unknown.iter().map(|message| {
         let example = excerpt(message.example.as_bytes(), LONGEST_MESSAGE);
-        (
-            number(message.count),
-            format!("{example}  {}", cited(&message.source)),
-        )
+        (number(message.count), format!("{example}  {}", cited(&message.source)))
     });
     let aside = format!(" ({} in all)", number(report.unknown_records));
-    list(
-        "Commonest warnings and errors that no rule knows",
-        &aside,
-        rows,
-        out,
-    )
+    list("Commonest warnings and errors that no rule knows", &aside, rows, out)
 }

@@ -22,13 +22,9 @@ pub fn shares<N: AsRef<str> + Ord>(strands: &[Strand], name: impl Fn(&Strand) ->
     for strand in strands {
         *counts.entry(name(strand)).or_default() += strand.run.count;
     }
-    let named = counts
-        .into_iter()
-        .filter(|(name, _)| !name.as_ref().is_empty());
-    let share = |(name, count): (N, u64)| Share {
-        name: printable(name.as_ref().as_bytes()),
-        count,
-    };
+    let named = counts.into_iter().filter(|(name, _)| !name.as_ref().is_empty());
+    let share =
+        |(name, count): (N, u64)| Share { name: printable(name.as_ref().as_bytes()), count };
     let mut shares: Vec<_> = named.map(share).collect();
     shares.sort_by_key(|share| Reverse(share.count));
     shares
@@ -68,9 +64,7 @@ pub fn causes(why: &[Share]) -> String {
 
 pub fn episode(rank: usize, strands: &[Strand], facts: &Facts) -> Episode {
     let (kind, mut run) = (&KINDS[strands[0].kind], strands[0].run);
-    strands[1..]
-        .iter()
-        .for_each(|strand| run.absorb(&strand.run));
+    strands[1..].iter().for_each(|strand| run.absorb(&strand.run));
     let writer = |strand: &Strand| &facts.table.series[strand.series].writer;
     let mut who = shares(strands, |strand| match writer(strand) {
         writer if writer.node.is_empty() => writer.component.clone(),
@@ -107,16 +101,10 @@ pub fn episode(rank: usize, strands: &[Strand], facts: &Facts) -> Episode {
         summary += &format!(", up to {}", duration((run.longest * 1000.0) as i64));
     }
     if !why.is_empty() {
-        let lead = if kind.cause == "waited_on" {
-            "waiting on "
-        } else {
-            ""
-        };
+        let lead = if kind.cause == "waited_on" { "waiting on " } else { "" };
         summary += &format!(" ({lead}{})", causes(&why));
     }
-    [&mut who, &mut against, &mut why]
-        .into_iter()
-        .for_each(|shares| shares.truncate(MOST_SHARES));
+    [&mut who, &mut against, &mut why].into_iter().for_each(|shares| shares.truncate(MOST_SHARES));
     Episode {
         rank,
         kind: kind.name,

@@ -22,13 +22,8 @@ pub enum Signal {
 }
 
 impl Signal {
-    pub const ALL: [Self; 5] = [
-        Self::Refused,
-        Self::Webhooks,
-        Self::Slow,
-        Self::Leadership,
-        Self::Other,
-    ];
+    pub const ALL: [Self; 5] =
+        [Self::Refused, Self::Webhooks, Self::Slow, Self::Leadership, Self::Other];
 
     pub fn title(self) -> &'static str {
         [
@@ -90,10 +85,7 @@ const fn kind(
 
 impl Kind {
     const fn of(self, signal: Signal) -> Self {
-        Self {
-            signal: Some(signal),
-            ..self
-        }
+        Self { signal: Some(signal), ..self }
     }
 
     const fn when(self, when: &'static [(&'static str, &'static [&'static str])]) -> Self {
@@ -101,10 +93,7 @@ impl Kind {
     }
 
     const fn about(self, label: &'static str, plural: &'static str) -> Self {
-        Self {
-            subject: (label, plural),
-            ..self
-        }
+        Self { subject: (label, plural), ..self }
     }
 
     const fn because(self, cause: &'static str) -> Self {
@@ -112,29 +101,21 @@ impl Kind {
     }
 
     const fn gap(self, seconds: i64) -> Self {
-        Self {
-            gap: seconds * 1000,
-            ..self
-        }
+        Self { gap: seconds * 1000, ..self }
     }
 
     /// Its position in `KINDS`. `is_first` asks for the routine form of a change of leader.
     pub fn find(series: &Series, metrics: &[Metric], is_first: bool) -> usize {
         let name = metrics[series.metric].name.strip_prefix("kubelog_");
         let holds = |(label, values): &(&str, &[&str])| {
-            series
-                .label(metrics, label)
-                .is_some_and(|value| values.contains(&value))
+            series.label(metrics, label).is_some_and(|value| values.contains(&value))
         };
         let fits = |kind: &Self| {
             Some(kind.metric) == name
                 && kind.when.iter().all(holds)
                 && !(is_first && kind.signal.is_some())
         };
-        KINDS
-            .iter()
-            .position(fits)
-            .unwrap_or_else(|| Self::named("custom"))
+        KINDS.iter().position(fits).unwrap_or_else(|| Self::named("custom"))
     }
 
     pub fn named(name: &str) -> usize {

@@ -64,10 +64,10 @@ impl Leadership {
             self.unmatched += 1;
             return Some(sighting);
         }
-        let election = self.elections.entry(election).or_insert(Election {
-            first: sighting,
-            first_as_change: None,
-        });
+        let election = self
+            .elections
+            .entry(election)
+            .or_insert(Election { first: sighting, first_as_change: None });
         election.first = election.first.min(sighting);
         if !is_boot {
             let millis = sighting.0.millis;
@@ -90,9 +90,8 @@ impl Leadership {
     /// What was held back, in order of time, and whether each is a first choice of leader.
     pub fn settle(&mut self) -> Vec<(Sighting, bool)> {
         let elections = self.elections.drain().map(|(_, it)| {
-            let is_change = it
-                .first_as_change
-                .is_some_and(|millis| millis - it.first.0.millis <= SAME_MOMENT);
+            let is_change =
+                it.first_as_change.is_some_and(|millis| millis - it.first.0.millis <= SAME_MOMENT);
             (it.first, !is_change)
         });
         let leases = self.first_leases.drain().map(|(_, first)| (first, true));
@@ -108,13 +107,7 @@ fn parse(message: &[u8]) -> Option<(u64, u64, u64)> {
     let at = memmem::rfind(message, AT_TERM)?;
     let mut words = message[..at].split(|&byte| byte == b' ');
     let (member, leader) = (words.nth(1)?, words.next_back()?);
-    let digits = message[at + AT_TERM.len()..]
-        .split(|byte| !byte.is_ascii_digit())
-        .next()?;
+    let digits = message[at + AT_TERM.len()..].split(|byte| !byte.is_ascii_digit()).next()?;
     let term = str::from_utf8(digits).ok()?.parse().ok()?;
-    Some((
-        XxHash3_64::oneshot(member),
-        XxHash3_64::oneshot_with_seed(term, leader),
-        term,
-    ))
+    Some((XxHash3_64::oneshot(member), XxHash3_64::oneshot_with_seed(term, leader), term))
 }

@@ -63,8 +63,7 @@ impl Story {
     ) {
         let metrics = &seen.matcher.ruleset().metrics;
         for new in &table.series[self.kinds.len()..] {
-            self.kinds
-                .push([false, true].map(|is_first| Kind::find(new, metrics, is_first)));
+            self.kinds.push([false, true].map(|is_first| Kind::find(new, metrics, is_first)));
         }
         let mut sighting = Some((place, series));
         match KINDS[self.kinds[series][0]].name {
@@ -72,9 +71,7 @@ impl Story {
             "election" => sighting = self.leadership.see_leader(seen.record, (place, series)),
             "lease_taken" => {
                 let lease = table.series[series].label(metrics, "lease");
-                sighting = self
-                    .leadership
-                    .see_lease(lease.unwrap_or_default(), (place, series));
+                sighting = self.leadership.see_lease(lease.unwrap_or_default(), (place, series));
             }
             "slow_trace" | "webhook_trace" | "etcd_trace" => {
                 self.slowest.offer(event.value, seen, place)
@@ -89,8 +86,7 @@ impl Story {
     #[inline]
     fn add(&mut self, (place, series): Sighting, is_first: bool, value: f64) {
         let kind = &KINDS[self.kinds[series][usize::from(is_first)]];
-        self.runs
-            .add(2 * series + usize::from(is_first), kind.gap, place, value);
+        self.runs.add(2 * series + usize::from(is_first), kind.gap, place, value);
         if let Some(signal) = kind.signal {
             self.activity.add(signal as usize, place.millis, 0.0);
         }

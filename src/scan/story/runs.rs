@@ -48,12 +48,7 @@ impl Runs {
         if track >= self.tracks.len() {
             self.tracks.resize_with(track + 1, Vec::new);
         }
-        let run = Run {
-            first: place,
-            last: place.millis,
-            count: 1,
-            longest: value,
-        };
+        let run = Run { first: place, last: place.millis, count: 1, longest: value };
         let runs = &mut self.tracks[track];
         match runs.last_mut() {
             Some(last) if last.is_within(gap.max(self.forced_gap), &run) => last.absorb(&run),
@@ -102,11 +97,7 @@ mod tests {
         let (mut runs, mut random) = (Runs::default(), fastrand::Rng::with_seed(1));
         for line in 0..100_000 {
             let millis = random.i64(0..1 << 40);
-            let place = Place {
-                millis,
-                line,
-                ..Place::default()
-            };
+            let place = Place { millis, line, ..Place::default() };
             runs.add(random.usize(0..3), USUAL_GAP, place, 0.0);
         }
         assert!(runs.iter().count() <= MOST_RUNS + 3);

@@ -26,11 +26,7 @@ pub struct Slowest(pub Vec<Slow>);
 impl Slowest {
     #[inline]
     pub fn offer(&mut self, seconds: f64, seen: &Seen, place: Place) {
-        if self
-            .0
-            .get(KEPT - 1)
-            .is_none_or(|last| seconds > last.seconds)
-        {
+        if self.0.get(KEPT - 1).is_none_or(|last| seconds > last.seconds) {
             self.insert(seconds, seen, place);
         }
     }
@@ -58,8 +54,7 @@ impl Slowest {
             client: part(&client.join(&b" at "[..])),
             waited_on: part(&[trace.waited_on.as_bytes(), trace.slowest_step].concat()),
         };
-        self.0
-            .insert(self.0.partition_point(|it| it.seconds >= seconds), slow);
+        self.0.insert(self.0.partition_point(|it| it.seconds >= seconds), slow);
         self.0.truncate(KEPT);
     }
 }

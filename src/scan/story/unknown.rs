@@ -64,11 +64,8 @@ impl Unknown {
     #[cold]
     fn insert(&mut self, key: u64, severity: Severity, seen: &Seen, place: Place) {
         if self.statements.len() >= MOST_STATEMENTS {
-            let mut ranks: Vec<_> = self
-                .statements
-                .iter()
-                .map(|(key, it)| (it.count, *key))
-                .collect();
+            let mut ranks: Vec<_> =
+                self.statements.iter().map(|(key, it)| (it.count, *key)).collect();
             let median = *ranks.select_nth_unstable(MOST_STATEMENTS / 2).1;
             self.statements.retain(|key, it| (it.count, *key) > median);
             self.is_crowded = true;

@@ -37,10 +37,7 @@ impl Security {
         if let Some(file) = &file {
             loaded.policy = Arc::new(Policy::load(file, &mut loaded.sources, &loaded.policy)?);
         }
-        Ok(Self {
-            file,
-            loaded: Mutex::new(loaded),
-        })
+        Ok(Self { file, loaded: Mutex::new(loaded) })
     }
 
     pub fn policy(&self) -> Arc<Policy> {

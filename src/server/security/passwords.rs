@@ -45,10 +45,7 @@ impl Passwords {
             };
             users.insert(name, user);
         }
-        Ok(Self {
-            users,
-            bcrypt_gate: Arc::clone(&self.bcrypt_gate),
-        })
+        Ok(Self { users, bcrypt_gate: Arc::clone(&self.bcrypt_gate) })
     }
 
     pub fn are_required(&self) -> bool {
@@ -82,11 +79,7 @@ impl Passwords {
 impl User {
     fn new(hash: String) -> Option<Self> {
         let cost = hash.parse::<bcrypt::HashParts>().ok()?.get_cost();
-        COSTS.contains(&cost).then(|| Self {
-            hash,
-            cost,
-            known: OnceLock::new(),
-        })
+        COSTS.contains(&cost).then(|| Self { hash, cost, known: OnceLock::new() })
     }
 
     fn digest(&self, password: &[u8]) -> Digest {
@@ -95,9 +88,7 @@ impl User {
 
     /// The salt is secret, so the time this comparison takes tells a guesser nothing.
     fn knows(&self, password: &[u8]) -> bool {
-        self.known
-            .get()
-            .is_some_and(|known| known.as_ref() == self.digest(password).as_ref())
+        self.known.get().is_some_and(|known| known.as_ref() == self.digest(password).as_ref())
     }
 }
 

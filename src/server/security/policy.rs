@@ -27,9 +27,7 @@ const HEADERS: [(&str, &[&str]); 5] = [
 /// How a request arrived.
 pub enum Channel {
     Plain,
-    Tls {
-        client_chain: Vec<CertificateDer<'static>>,
-    },
+    Tls { client_chain: Vec<CertificateDer<'static>> },
 }
 
 #[derive(Debug, PartialEq)]
@@ -57,10 +55,7 @@ impl Policy {
             .map_err(|fault| fault.in_file(&source))?;
         // A file caught half-written is often valid, and must not open the door.
         if let Some(protection) = policy.dropped_protection(current) {
-            bail!(
-                "{}: turning off {protection} takes a restart",
-                file.display()
-            );
+            bail!("{}: turning off {protection} takes a restart", file.display());
         }
         Ok(policy)
     }
@@ -71,14 +66,10 @@ impl Policy {
         sources: &mut Sources,
         current: &Self,
     ) -> Result<Self, Fault> {
-        let tls = config
-            .tls_server_config
-            .filter(|tls| *tls != TlsConfig::default());
+        let tls = config.tls_server_config.filter(|tls| *tls != TlsConfig::default());
         Ok(Self {
             tls: tls.map(|tls| Tls::new(&tls, folder, sources)).transpose()?,
-            passwords: current
-                .passwords
-                .renew(config.basic_auth_users.unwrap_or_default())?,
+            passwords: current.passwords.renew(config.basic_auth_users.unwrap_or_default())?,
             headers: headers(config.http_server_config.unwrap_or_default())?,
         })
     }
@@ -92,10 +83,7 @@ impl Policy {
         let tls = self.tls.as_ref();
         [
             ("TLS", tls.is_some()),
-            (
-                "client certificates",
-                tls.is_some_and(Tls::requires_certificate),
-            ),
+            ("client certificates", tls.is_some_and(Tls::requires_certificate)),
             ("client_allowed_sans", tls.is_some_and(Tls::restricts_names)),
             ("basic authentication", self.passwords.are_required()),
         ]
@@ -117,27 +105,18 @@ impl Policy {
                 return Err(Refusal::NeedsTls);
             };
             if let Err(cause) = tls.check_client(client_chain) {
-                log::debug!(
-                    "refusing the certificate from {}: {cause}",
-                    connection.address
-                );
+                log::debug!("refusing the certificate from {}: {cause}", connection.address);
                 return Err(Refusal::Certificate);
             }
         }
-        let accepted = self
-            .passwords
-            .accept(headers, &connection.address_gate)
-            .await;
+        let accepted = self.passwords.accept(headers, &connection.address_gate).await;
         accepted.then_some(()).ok_or(Refusal::Password)
     }
 }
 
 fn headers(config: HttpConfig) -> Result<HeaderMap, Fault> {
     if config.http2 == Some(true) {
-        return Err(Fault::at(
-            &["http_server_config", "http2"],
-            "HTTP/2 is not supported",
-        ));
+        return Err(Fault::at(&["http_server_config", "http2"], "HTTP/2 is not supported"));
     }
     let mut headers = HeaderMap::new();
     for (name, value) in config.headers.unwrap_or_default() {
@@ -150,15 +129,9 @@ fn headers(config: HttpConfig) -> Result<HeaderMap, Fault> {
 
 /// A blank value sets nothing.
 fn header(name: &str, value: &str) -> anyhow::Result<Option<(HeaderName, HeaderValue)>> {
-    let (_, allowed) = HEADERS
-        .iter()
-        .find(|(known, _)| *known == name)
-        .with_context(|| {
-            format!(
-                "expected one of {}",
-                HEADERS.map(|(known, _)| known).join(", ")
-            )
-        })?;
+    let (_, allowed) = HEADERS.iter().find(|(known, _)| *known == name).with_context(|| {
+        format!("expected one of {}", HEADERS.map(|(known, _)| known).join(", "))
+    })?;
     match value.trim() {
         "" => Ok(None),
         value if allowed.is_empty() || allowed.contains(&value) => {

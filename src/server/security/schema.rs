@@ -58,9 +58,7 @@ pub struct HttpConfig {
 pub fn parse(source: &Source) -> anyhow::Result<WebConfig> {
     // Only `Value` objects to a repeated key; a map would silently keep the last.
     source.parse::<serde_yaml::Value>()?;
-    source
-        .parse::<Option<WebConfig>>()
-        .map(Option::unwrap_or_default)
+    source.parse::<Option<WebConfig>>().map(Option::unwrap_or_default)
 }
 
 /// A value that parsed but cannot be used.

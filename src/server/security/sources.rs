@@ -27,9 +27,7 @@ impl Sources {
     }
 
     pub fn have_changed(&self) -> bool {
-        self.seen
-            .iter()
-            .any(|(path, seen)| digest(&read(path)) != *seen)
+        self.seen.iter().any(|(path, seen)| digest(&read(path)) != *seen)
     }
 }
 
@@ -38,7 +36,5 @@ fn read(path: &Path) -> io::Result<String> {
 }
 
 fn digest(text: &io::Result<String>) -> Option<u64> {
-    text.as_ref()
-        .ok()
-        .map(|text| XxHash3_64::oneshot(text.as_bytes()))
+    text.as_ref().ok().map(|text| XxHash3_64::oneshot(text.as_bytes()))
 }

@@ -38,10 +38,7 @@ impl Folder {
 }
 
 fn users() -> String {
-    format!(
-        "basic_auth_users:\n  ann: {}\n",
-        bcrypt::hash_with_salt("x", 4, [0; 16]).unwrap()
-    )
+    format!("basic_auth_users:\n  ann: {}\n", bcrypt::hash_with_salt("x", 4, [0; 16]).unwrap())
 }
 
 #[test]
@@ -50,100 +47,28 @@ fn every_fault_names_its_file_line_and_cause() {
     let header = |line: &str| format!("http_server_config:\n  headers:\n    {line}");
     let folder = Folder::new();
     for (yaml, line, cause) in [
-        (
-            "\nrate_limit: {burst: 1}".into(),
-            2,
-            "unknown field `rate_limit`",
-        ),
+        ("\nrate_limit: {burst: 1}".into(), 2, "unknown field `rate_limit`"),
         (tls("  certfile: x"), 4, "unknown field `certfile`"),
-        (
-            tls("  min_version: TLS10"),
-            4,
-            "expected `TLS12` or `TLS13`",
-        ),
-        (
-            tls("  min_version: TLS13\n  max_version: TLS12"),
-            4,
-            "is above max_version",
-        ),
-        (
-            tls("  curve_preferences: [CurveP521]"),
-            4,
-            "unknown variant `CurveP521`",
-        ),
-        (
-            tls("  cipher_suites: [TLS_RSA_WITH_RC4_128_SHA]"),
-            4,
-            "is not one of TLS_ECDHE_",
-        ),
+        (tls("  min_version: TLS10"), 4, "expected `TLS12` or `TLS13`"),
+        (tls("  min_version: TLS13\n  max_version: TLS12"), 4, "is above max_version"),
+        (tls("  curve_preferences: [CurveP521]"), 4, "unknown variant `CurveP521`"),
+        (tls("  cipher_suites: [TLS_RSA_WITH_RC4_128_SHA]"), 4, "is not one of TLS_ECDHE_"),
         (tls("  cert: inline"), 4, "cannot be used with cert_file"),
         (tls("  client_ca_file: b.crt"), 4, "has no effect"),
         (tls("  client_allowed_sans: [b]"), 4, "has no effect"),
-        (
-            tls("  client_auth_type: RequireAnyClientCert"),
-            4,
-            "is not one of NoClientCert",
-        ),
-        (
-            tls("  client_auth_type: VerifyClientCertIfGiven"),
-            4,
-            "needs client_ca",
-        ),
-        (
-            tls(VERIFY) + "  client_allowed_sans: []",
-            6,
-            "would refuse every client",
-        ),
-        (
-            tls(VERIFY).replace("b.crt", "b.key"),
-            5,
-            "expected certificates in PEM",
-        ),
-        (
-            TLS.replace("a.key", "b.key"),
-            3,
-            "is not the certificate's key",
-        ),
-        (
-            TLS.replace("a.key", "a.crt"),
-            3,
-            "expected an unencrypted private key",
-        ),
-        (
-            TLS.replace("a.crt", "gone.crt"),
-            2,
-            "gone.crt: No such file",
-        ),
-        (
-            "tls_server_config:\n  min_version: TLS13".into(),
-            2,
-            "one of cert and cert_file",
-        ),
-        (
-            "http_server_config:\n  http2: true".into(),
-            2,
-            "HTTP/2 is not supported",
-        ),
-        (
-            header("Server: x"),
-            3,
-            "expected one of Content-Security-Policy",
-        ),
-        (
-            header("X-Frame-Options: always"),
-            3,
-            "expected deny or sameorigin",
-        ),
-        (
-            header(r#"X-XSS-Protection: "1\r\nSet-Cookie: x""#),
-            3,
-            "header value",
-        ),
-        (
-            users() + "  bob: hunter2",
-            3,
-            "basic_auth_users.bob: not a bcrypt hash",
-        ),
+        (tls("  client_auth_type: RequireAnyClientCert"), 4, "is not one of NoClientCert"),
+        (tls("  client_auth_type: VerifyClientCertIfGiven"), 4, "needs client_ca"),
+        (tls(VERIFY) + "  client_allowed_sans: []", 6, "would refuse every client"),
+        (tls(VERIFY).replace("b.crt", "b.key"), 5, "expected certificates in PEM"),
+        (TLS.replace("a.key", "b.key"), 3, "is not the certificate's key"),
+        (TLS.replace("a.key", "a.crt"), 3, "expected an unencrypted private key"),
+        (TLS.replace("a.crt", "gone.crt"), 2, "gone.crt: No such file"),
+        ("tls_server_config:\n  min_version: TLS13".into(), 2, "one of cert and cert_file"),
+        ("http_server_config:\n  http2: true".into(), 2, "HTTP/2 is not supported"),
+        (header("Server: x"), 3, "expected one of Content-Security-Policy"),
+        (header("X-Frame-Options: always"), 3, "expected deny or sameorigin"),
+        (header(r#"X-XSS-Protection: "1\r\nSet-Cookie: x""#), 3, "header value"),
+        (users() + "  bob: hunter2", 3, "basic_auth_users.bob: not a bcrypt hash"),
         (users().replace("$04$", "$99$"), 2, "not a bcrypt hash"),
         (users().replace("ann", "a:n"), 2, "cannot contain a colon"),
         (users() + "  ann: again", 2, "duplicate entry"),
@@ -159,16 +84,8 @@ fn every_fault_names_its_file_line_and_cause() {
 #[test]
 fn empty_files_and_sections_protect_nothing() {
     let folder = Folder::new();
-    for yaml in [
-        "",
-        "# later\n",
-        "{}",
-        "tls_server_config: {}\nbasic_auth_users:\n",
-    ] {
-        assert!(
-            folder.load(yaml).unwrap().policy().tls_config().is_none(),
-            "{yaml}"
-        );
+    for yaml in ["", "# later\n", "{}", "tls_server_config: {}\nbasic_auth_users:\n"] {
+        assert!(folder.load(yaml).unwrap().policy().tls_config().is_none(), "{yaml}");
     }
 }
 
@@ -178,18 +95,8 @@ fn files_may_have_a_bom_and_crlf_and_pem_may_be_inline() {
     let as_on_windows = |text: &str| format!("\u{feff}{}", text.replace('\n', "\r\n"));
     folder.write("a.crt", &as_on_windows(&folder.read("a.crt")));
     let key = folder.read("a.key").replace('\n', "\n    ");
-    let yaml = format!(
-        "tls_server_config:\n  cert_file: a.crt\n  key: |\n    {key}\n{}",
-        users()
-    );
-    assert!(
-        folder
-            .load(&as_on_windows(&yaml))
-            .unwrap()
-            .policy()
-            .tls_config()
-            .is_some()
-    );
+    let yaml = format!("tls_server_config:\n  cert_file: a.crt\n  key: |\n    {key}\n{}", users());
+    assert!(folder.load(&as_on_windows(&yaml)).unwrap().policy().tls_config().is_some());
 }
 
 #[test]

@@ -36,13 +36,11 @@ impl Tls {
         let verifier = verifier(config, client_ca, &provider)?;
         let allowed = config.min_version.unwrap_or(Version::Tls12)
             ..=config.max_version.unwrap_or(Version::Tls13);
-        let versions: Vec<_> = [
-            (Version::Tls13, &rustls::version::TLS13),
-            (Version::Tls12, &rustls::version::TLS12),
-        ]
-        .into_iter()
-        .filter_map(|(name, version)| allowed.contains(&name).then_some(version))
-        .collect();
+        let versions: Vec<_> =
+            [(Version::Tls13, &rustls::version::TLS13), (Version::Tls12, &rustls::version::TLS12)]
+                .into_iter()
+                .filter_map(|(name, version)| allowed.contains(&name).then_some(version))
+                .collect();
         let mut server = ServerConfig::builder_with_provider(provider)
             .with_protocol_versions(&versions)
             .map_err(|_| fault("min_version", "is above max_version"))?
@@ -59,11 +57,7 @@ impl Tls {
         server.session_storage = Arc::new(NoServerSessionStorage {});
         server.send_tls13_tickets = 0;
         let allowed_names = config.client_allowed_sans.clone();
-        Ok(Self {
-            config: Arc::new(server),
-            verifier,
-            allowed_names,
-        })
+        Ok(Self { config: Arc::new(server), verifier, allowed_names })
     }
 
     pub fn requires_certificate(&self) -> bool {
@@ -81,8 +75,7 @@ impl Tls {
             return Ok(());
         };
         if self.verifier.offer_client_auth() {
-            self.verifier
-                .verify_client_cert(leaf, intermediates, UnixTime::now())?;
+            self.verifier.verify_client_cert(leaf, intermediates, UnixTime::now())?;
         }
         if let Some(allowed) = &self.allowed_names {
             let names = alternative_names(leaf)?;
@@ -116,10 +109,7 @@ impl Pem {
         match (given(inline), given(file)) {
             (None, None) => Ok(None),
             (Some(_), Some(_)) => Err(fault(name, format!("cannot be used with {name}_file"))),
-            (Some(text), None) => Ok(Some(Self {
-                key: name.into(),
-                text,
-            })),
+            (Some(text), None) => Ok(Some(Self { key: name.into(), text })),
             (None, Some(file)) => {
                 let (key, path) = (format!("{name}_file"), folder.join(file));
                 match sources.read(&path) {
@@ -154,24 +144,14 @@ fn provider(config: &TlsConfig) -> Result<CryptoProvider, Fault> {
         reason = "ring has no post-quantum key exchange, as docs/security.md says"
     )]
     let mut provider = ring::default_provider();
-    if let Some(names) = config
-        .cipher_suites
-        .as_ref()
-        .filter(|names| !names.is_empty())
-    {
+    if let Some(names) = config.cipher_suites.as_ref().filter(|names| !names.is_empty()) {
         // As in Go, the suites of TLS 1.3 are always on.
-        provider
-            .cipher_suites
-            .retain(|suite| suite.tls13().is_some());
+        provider.cipher_suites.retain(|suite| suite.tls13().is_some());
         for name in names {
             provider.cipher_suites.push(tls12_suite(name)?);
         }
     }
-    if let Some(curves) = config
-        .curve_preferences
-        .as_ref()
-        .filter(|curves| !curves.is_empty())
-    {
+    if let Some(curves) = config.curve_preferences.as_ref().filter(|curves| !curves.is_empty()) {
         let group = |curve: &Curve| match curve {
             Curve::CurveP256 => ring::kx_group::SECP256R1,
             Curve::CurveP384 => ring::kx_group::SECP384R1,
@@ -183,20 +163,11 @@ fn provider(config: &TlsConfig) -> Result<CryptoProvider, Fault> {
 }
 
 fn tls12_suite(name: &str) -> Result<SupportedCipherSuite, Fault> {
-    let suites = ring::ALL_CIPHER_SUITES
-        .iter()
-        .filter(|suite| suite.tls13().is_none());
-    suites
-        .clone()
-        .find(|suite| suite.suite().as_str() == Some(name))
-        .copied()
-        .ok_or_else(|| {
-            let known: Vec<_> = suites.filter_map(|suite| suite.suite().as_str()).collect();
-            fault(
-                "cipher_suites",
-                format!("{name:?} is not one of {}", known.join(", ")),
-            )
-        })
+    let suites = ring::ALL_CIPHER_SUITES.iter().filter(|suite| suite.tls13().is_none());
+    suites.clone().find(|suite| suite.suite().as_str() == Some(name)).copied().ok_or_else(|| {
+        let known: Vec<_> = suites.filter_map(|suite| suite.suite().as_str()).collect();
+        fault("cipher_suites", format!("{name:?} is not one of {}", known.join(", ")))
+    })
 }
 
 fn verifier(
@@ -205,15 +176,8 @@ fn verifier(
     provider: &Arc<CryptoProvider>,
 ) -> Result<Arc<dyn ClientCertVerifier>, Fault> {
     const NEEDS_POLICY: &str = "has no effect without a client_auth_type that verifies";
-    if config
-        .client_allowed_sans
-        .as_ref()
-        .is_some_and(Vec::is_empty)
-    {
-        return Err(fault(
-            "client_allowed_sans",
-            "an empty list would refuse every client",
-        ));
+    if config.client_allowed_sans.as_ref().is_some_and(Vec::is_empty) {
+        return Err(fault("client_allowed_sans", "an empty list would refuse every client"));
     }
     let is_optional = match config.client_auth_type.as_deref().unwrap_or_default() {
         "RequireAndVerifyClientCert" => false,
@@ -227,35 +191,24 @@ fn verifier(
         }
         other => {
             let known = "NoClientCert, VerifyClientCertIfGiven, RequireAndVerifyClientCert";
-            return Err(fault(
-                "client_auth_type",
-                format!("{other:?} is not one of {known}"),
-            ));
+            return Err(fault("client_auth_type", format!("{other:?} is not one of {known}")));
         }
     };
     let client_ca =
         client_ca.ok_or_else(|| fault("client_auth_type", "needs client_ca or client_ca_file"))?;
     let mut roots = RootCertStore::empty();
     for certificate in client_ca.certificates()? {
-        roots
-            .add(certificate)
-            .map_err(|error| client_ca.fault(error))?;
+        roots.add(certificate).map_err(|error| client_ca.fault(error))?;
     }
     let builder = WebPkiClientVerifier::builder_with_provider(roots.into(), Arc::clone(provider));
-    let builder = if is_optional {
-        builder.allow_unauthenticated()
-    } else {
-        builder
-    };
+    let builder = if is_optional { builder.allow_unauthenticated() } else { builder };
     builder.build().map_err(|error| client_ca.fault(error))
 }
 
 /// The DNS, e-mail, URI and IP names, as text.
 fn alternative_names(certificate: &CertificateDer) -> anyhow::Result<Vec<String>> {
     let certificate = x509_cert::Certificate::from_der(certificate)?;
-    let extension = certificate
-        .tbs_certificate()
-        .get_extension::<SubjectAltName>()?;
+    let extension = certificate.tbs_certificate().get_extension::<SubjectAltName>()?;
     let (_critical, names) = extension.context("it has no subject alternative names")?;
     let text = |name: &GeneralName| match name {
         GeneralName::DnsName(text)
@@ -264,9 +217,7 @@ fn alternative_names(certificate: &CertificateDer) -> anyhow::Result<Vec<String>
         GeneralName::IpAddress(octets) => {
             let v4 = <[u8; 4]>::try_from(octets.as_bytes()).map(IpAddr::from);
             let address = v4.or_else(|_| <[u8; 16]>::try_from(octets.as_bytes()).map(IpAddr::from));
-            address
-                .ok()
-                .map(|address| address.to_canonical().to_string())
+            address.ok().map(|address| address.to_canonical().to_string())
         }
         _ => None,
     };

@@ -89,9 +89,7 @@ impl Header {
     }
 
     pub fn layout(&self) -> Layout {
-        Layout {
-            compact: self.features & COMPACT != 0,
-        }
+        Layout { compact: self.features & COMPACT != 0 }
     }
 }
 
@@ -123,11 +121,7 @@ impl Layout {
 
     fn offsets(self, bytes: &[u8], stride: usize) -> impl Iterator<Item = u64> {
         bytes.chunks_exact(stride).map(move |item| {
-            if self.compact {
-                u32::from_le_bytes(array(item, 0)).into()
-            } else {
-                number(item, 0)
-            }
+            if self.compact { u32::from_le_bytes(array(item, 0)).into() } else { number(item, 0) }
         })
     }
 }
@@ -198,11 +192,7 @@ pub struct Stamp {
 
 impl Stamp {
     pub fn parse(entry: &[u8]) -> Self {
-        Self {
-            realtime: number(entry, 24),
-            monotonic: number(entry, 32),
-            boot: id(entry, 40),
-        }
+        Self { realtime: number(entry, 24), monotonic: number(entry, 32), boot: id(entry, 40) }
     }
 
     /// By journald's own rule, which allows dates up to the year 3111.

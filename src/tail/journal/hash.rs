@@ -41,9 +41,6 @@ mod tests {
     #[test]
     fn lookup3_gives_the_values_that_its_author_published() {
         assert_eq!(lookup3(b""), 0xdead_beef_dead_beef);
-        assert_eq!(
-            lookup3(b"Four score and seven years ago"),
-            0x1777_0551_ce72_26e6
-        );
+        assert_eq!(lookup3(b"Four score and seven years ago"), 0x1777_0551_ce72_26e6);
     }
 }

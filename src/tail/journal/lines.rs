@@ -27,11 +27,7 @@ impl Lines {
             let continues = message.cut && end == text.len();
             let before = self.block.len();
             self.block.extend_from_slice(&self.prefix);
-            self.block.extend_from_slice(if continues {
-                b" stderr P "
-            } else {
-                b" stderr F "
-            });
+            self.block.extend_from_slice(if continues { b" stderr P " } else { b" stderr F " });
             self.block.extend_from_slice(&text[start..end]);
             self.block.push(b'\n');
             written += self.block.len() - before;

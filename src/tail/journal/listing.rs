@@ -19,10 +19,7 @@ pub struct Listing {
 
 impl Listing {
     pub fn of(folders: &[PathBuf]) -> Self {
-        let mut listing = Self {
-            settled: true,
-            ..Self::default()
-        };
+        let mut listing = Self { settled: true, ..Self::default() };
         for (top, folder) in folders.iter().enumerate() {
             for machine in listing.add(folder, top) {
                 listing.add(&machine, top);
@@ -51,10 +48,8 @@ impl Listing {
             }
             Vec::new()
         });
-        let (files, mut others): (Vec<_>, Vec<_>) = entries
-            .iter()
-            .map(fs::DirEntry::path)
-            .partition(|path| is_journal(path));
+        let (files, mut others): (Vec<_>, Vec<_>) =
+            entries.iter().map(fs::DirEntry::path).partition(|path| is_journal(path));
         self.files.extend(files.into_iter().map(|path| (path, top)));
         // /var/log/journal is sometimes a file system of its own.
         others.retain(|path| path.is_dir() && !path.ends_with("lost+found"));

@@ -133,30 +133,22 @@ impl Journal {
             return false;
         };
         (self.turn, self.eventful) = (due + 1, true);
-        let Self {
-            shelf,
-            scratch,
-            losses,
-            lines,
-            ..
-        } = self;
+        let Self { shelf, scratch, losses, lines, .. } = self;
         let unit = &mut self.units[due];
 
         let sink = &mut |block: &[u8]| sink(unit.index, block);
-        unit.lines
-            .read(shelf, scratch, STEP, losses, &mut |time, message| {
-                lines.push(time, message, sink)
-            });
+        unit.lines.read(shelf, scratch, STEP, losses, &mut |time, message| {
+            lines.push(time, message, sink)
+        });
         lines.flush(sink);
 
         let mut suppressions = 0;
-        unit.notices
-            .read(shelf, scratch, STEP, losses, &mut |_, notice| {
-                let subject = notice.text.rsplit(|&byte| byte == b' ').next();
-                let ours = notice.from_journald && subject == Some(unit.name.as_bytes());
-                suppressions += u64::from(ours);
-                notice.text.len()
-            });
+        unit.notices.read(shelf, scratch, STEP, losses, &mut |_, notice| {
+            let subject = notice.text.rsplit(|&byte| byte == b' ').next();
+            let ours = notice.from_journald && subject == Some(unit.name.as_bytes());
+            suppressions += u64::from(ours);
+            notice.text.len()
+        });
         losses.deleted += suppressions;
 
         !self.reckon_if_caught_up()
@@ -245,9 +237,5 @@ impl Journal {
 }
 
 fn full_name(unit: String) -> String {
-    if UNIT_TYPES.iter().any(|suffix| unit.ends_with(suffix)) {
-        unit
-    } else {
-        unit + ".service"
-    }
+    if UNIT_TYPES.iter().any(|suffix| unit.ends_with(suffix)) { unit } else { unit + ".service" }
 }

@@ -102,12 +102,7 @@ impl<'a> Objects<'a> {
     pub fn new(file: &'a File, header: Header, buffers: &'a mut Buffers) -> Self {
         let Buffers { windows, unpacker } = buffers;
         (windows.ahead.len, windows.aside.len, windows.work) = (0, 0, 0);
-        Self {
-            file,
-            header,
-            windows,
-            unpacker,
-        }
+        Self { file, header, windows, unpacker }
     }
 
     /// The cost of this visit so far, in bytes.
@@ -229,9 +224,5 @@ impl<'a> Objects<'a> {
 }
 
 fn forwards(from: u64, to: u64) -> io::Result<u64> {
-    if to == 0 || to > from {
-        Ok(to)
-    } else {
-        Err(damaged("a chain of objects leads backwards"))
-    }
+    if to == 0 || to > from { Ok(to) } else { Err(damaged("a chain of objects leads backwards")) }
 }

@@ -92,9 +92,7 @@ impl Shelf {
     }
 
     fn note_deletions(&mut self, met: &[Id]) {
-        let Listing {
-            files, problems, ..
-        } = &self.listing;
+        let Listing { files, problems, .. } = &self.listing;
         for file in &mut self.files {
             let hidden = problems.iter().any(|(path, _)| file.path.starts_with(path));
             if !hidden && !met.contains(&file.header.id()) {

@@ -76,15 +76,10 @@ impl Track {
                 damage: None,
             };
             let result = file.descriptor().and_then(|handle| {
-                let Scratch {
-                    buffers,
-                    entries,
-                    batch,
-                } = scratch;
+                let Scratch { buffers, entries, batch } = scratch;
                 let mut objects = Objects::new(&handle, file.header, buffers);
-                let result = objects
-                    .slice(cursor.entries, cursor.read, BATCH, batch)
-                    .and_then(|()| {
+                let result =
+                    objects.slice(cursor.entries, cursor.read, BATCH, batch).and_then(|()| {
                         let mut source = (&mut objects, entries, file.horizon);
                         self.take_turn(&mut source, batch, &mut cursor, &mut turn, consume)
                     });
@@ -128,11 +123,7 @@ impl Track {
         consume: &mut Consumer,
     ) -> io::Result<()> {
         for (at, &offset) in batch.iter().enumerate() {
-            let upcoming = if turn.budget == 0 {
-                at + 1
-            } else {
-                batch.len()
-            };
+            let upcoming = if turn.budget == 0 { at + 1 } else { batch.len() };
             objects.read_ahead(&batch[at..upcoming])?;
             if let Some(stamp) = turn.tolerate(entries.open(objects, offset))? {
                 if offset > *horizon {

@@ -24,11 +24,7 @@ pub struct Exporter {
 
 fn pipeline(counts: Counts) -> Pipeline {
     let document: spec::Document = serde_yaml::from_str(RULES).unwrap();
-    Pipeline::new(
-        Ruleset::compile(&[document], &[]).unwrap(),
-        Limits::default(),
-        counts,
-    )
+    Pipeline::new(Ruleset::compile(&[document], &[]).unwrap(), Limits::default(), counts)
 }
 
 impl Exporter {
@@ -45,12 +41,8 @@ impl Exporter {
             }],
         };
         let tailer = Tailer::new(sources.clone(), Logs::new());
-        let mut exporter = Self {
-            sources,
-            tailer,
-            pipeline: pipeline(Counts::default()),
-            saved: String::new(),
-        };
+        let mut exporter =
+            Self { sources, tailer, pipeline: pipeline(Counts::default()), saved: String::new() };
         exporter.save();
         exporter
     }
@@ -66,10 +58,9 @@ impl Exporter {
 
     /// Looks, and so holds every file open, but reads nothing.
     pub fn look(&mut self) {
-        self.tailer
-            .look(SystemTime::now(), &mut |component, stream, notice| {
-                self.pipeline.handle(component, stream, notice, |_| {})
-            });
+        self.tailer.look(SystemTime::now(), &mut |component, stream, notice| {
+            self.pipeline.handle(component, stream, notice, |_| {})
+        });
     }
 
     /// How often each event has been counted.

@@ -65,10 +65,7 @@ impl Writer {
                 "Trace[1]: begin {number} (total time: 1ms):\nTrace[1]: step\nTrace[1]: end {number}. [1ms] END"
             )),
             4..=6 => klog(&format!("begin {number} {{\n  more\n}}. end {number}.")),
-            7 => klog(&format!(
-                "begin {number} {} end {number}.",
-                "long ".repeat(14_000)
-            )),
+            7 => klog(&format!("begin {number} {} end {number}.", "long ".repeat(14_000))),
             _ => klog(&format!("begin {number} end {number}.")),
         };
         if self.rotation == Rotation::Kubelet {
@@ -96,11 +93,7 @@ impl Writer {
     fn finish_line(&mut self, world: &mut World) {
         if self.is_mid_line {
             self.write(
-                self.unwritten
-                    .iter()
-                    .position(|(byte, _)| *byte == b'\n')
-                    .unwrap()
-                    + 1,
+                self.unwritten.iter().position(|(byte, _)| *byte == b'\n').unwrap() + 1,
                 world,
             );
         }
@@ -115,8 +108,7 @@ impl Writer {
         if world.random.bool() {
             self.finish(world);
             // First lines repeat from file to file.
-            new.write_all(frame('F', &"banner ".repeat(50)).as_bytes())
-                .unwrap();
+            new.write_all(frame('F', &"banner ".repeat(50)).as_bytes()).unwrap();
             world.interleave();
             self.compose(world);
             self.finish(world);
@@ -128,10 +120,8 @@ impl Writer {
         while self.rotated.len() > 2 {
             delete(&[self.rotated.pop_front().unwrap()], world);
         }
-        for path in self
-            .rotated
-            .iter_mut()
-            .filter(|path| path.extension().is_some_and(|it| it != "gz"))
+        for path in
+            self.rotated.iter_mut().filter(|path| path.extension().is_some_and(|it| it != "gz"))
         {
             compress(path, || world.interleave());
             *path = with_suffix(path, ".gz");
@@ -161,10 +151,7 @@ impl Writer {
         if numbered(1, "").exists() {
             compress(&numbered(1, ""), || world.interleave());
         }
-        for number in [2, 1]
-            .into_iter()
-            .filter(|&number| numbered(number, ".gz").exists())
-        {
+        for number in [2, 1].into_iter().filter(|&number| numbered(number, ".gz").exists()) {
             fs::rename(numbered(number, ".gz"), numbered(number + 1, ".gz")).unwrap();
             world.interleave();
         }

@@ -14,20 +14,14 @@ const SCHEDULER: &str = "pods/kube-system_kube-scheduler-cp1_1/kube-scheduler";
 
 #[test]
 fn counts_what_the_daemon_counts() {
-    let pods = concat!(
-        env!("CARGO_MANIFEST_DIR"),
-        "/tests/recordings/1.29-text/pods"
-    );
+    let pods = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/recordings/1.29-text/pods");
     let scanned = Scan::run(["--output=prometheus", pods]).page();
     let served = Daemon::start(["--path.pod-logs", pods]).metrics();
     assert!(scanned.total(REFUSED, &[]) > 500.0);
     let counts = |page: &Page| {
         let mut samples = page.samples.clone();
-        let is_count = |name: &str| {
-            ["_total", "_count", "_bucket"]
-                .iter()
-                .any(|end| name.ends_with(end))
-        };
+        let is_count =
+            |name: &str| ["_total", "_count", "_bucket"].iter().any(|end| name.ends_with(end));
         samples.retain(|it| it.name.starts_with("kubelog_") && is_count(&it.name));
         samples
     };
@@ -45,19 +39,14 @@ fn a_file_counts_once_under_all_its_names() {
         .write(&format!("{live}.20260101-000000.tmp"), &gzip(&older)[..20])
         .write(&format!("{live}.20260101-000000.gz.tmp"), "")
         .write(
-            &format!(
-                "containers/kube-scheduler-cp1_kube-system_kube-scheduler-{:064}.log",
-                1
-            ),
+            &format!("containers/kube-scheduler-cp1_kube-system_kube-scheduler-{:064}.log", 1),
             &line,
         );
     symlink(saved.path(&live), saved.path("a-link.log")).unwrap();
     fs::hard_link(saved.path(&live), saved.path("a-hard-link.log")).unwrap();
     symlink("..", saved.path("pods/loop")).unwrap();
     symlink("self", saved.path("self")).unwrap();
-    let page = saved
-        .scan(&["--output=prometheus", ".", "pods", &live, &live])
-        .page();
+    let page = saved.scan(&["--output=prometheus", ".", "pods", &live, &live]).page();
     assert_eq!(page.total(REFUSED, &[]), 2.0);
     assert_eq!(page.total(REFUSED, &[("component", "kube-scheduler")]), 2.0);
 }
@@ -65,9 +54,7 @@ fn a_file_counts_once_under_all_its_names() {
 #[test]
 fn an_archive_that_only_shares_a_name_is_read_too() {
     let saved = Saved::new();
-    saved
-        .write("a.log", refusal(TIME))
-        .write("a.log.gz", gzip(refusal("0101 00:00:00")));
+    saved.write("a.log", refusal(TIME)).write("a.log.gz", gzip(refusal("0101 00:00:00")));
     assert_eq!(saved.refusals(&["."]), 2.0);
 }
 
@@ -78,19 +65,12 @@ fn generations_are_one_stream_and_lines_are_numbered_in_each_file() {
     let quiet = klog('I', TIME, "Serving");
     saved
         .write("a.log.10.gz", gzip(format!("{quiet}{before}")))
-        .write(
-            "a.log.9",
-            format!("{after}{}", refusal("0102 04:00:00").trim_end()),
-        )
-        .write(
-            "a.log",
-            format!("{quiet}{quiet}{}", refusal("0102 05:00:00")),
-        );
+        .write("a.log.9", format!("{after}{}", refusal("0102 04:00:00").trim_end()))
+        .write("a.log", format!("{quiet}{quiet}{}", refusal("0102 05:00:00")));
     let report = saved.report(&["."]);
     let places = column(&report, "first").into_iter();
-    let places: Vec<_> = places
-        .map(|it| format!("{}:{}", it["file"].as_str().unwrap(), it["line"]))
-        .collect();
+    let places: Vec<_> =
+        places.map(|it| format!("{}:{}", it["file"].as_str().unwrap(), it["line"])).collect();
     assert_eq!(places, ["./a.log.9:1", "./a.log.9:2", "./a.log:3"]);
     assert_eq!(saved.refusals(&["."]), 3.0);
 }
@@ -155,19 +135,13 @@ fn every_way_of_saving_gives_the_same_report() {
 fn a_damaged_archive_gives_its_good_part_and_an_error() {
     let saved = Saved::new();
     let second = gzip(refusal(TIME));
-    saved.write(
-        "a.log.gz",
-        [&gzip(refusal(TIME).repeat(5))[..], &second[..15]].concat(),
-    );
+    saved.write("a.log.gz", [&gzip(refusal(TIME).repeat(5))[..], &second[..15]].concat());
     let scan = saved.scan(&["--output=prometheus", "."]);
     assert_eq!(scan.status, 2);
     assert_says(&scan.stderr, "a.log.gz: its gzip data is damaged");
     assert_eq!(Page::parse(&scan.stdout).total(REFUSED, &[]), 5.0);
 
-    saved.write(
-        "a.log.gz",
-        [&gzip(klog('I', TIME, "Serving"))[..], &second[..15]].concat(),
-    );
+    saved.write("a.log.gz", [&gzip(klog('I', TIME, "Serving"))[..], &second[..15]].concat());
     assert!(saved.scan(&["."]).stdout.starts_with("No verdict"));
 }
 
@@ -175,9 +149,7 @@ fn a_damaged_archive_gives_its_good_part_and_an_error() {
 fn what_cannot_be_read_is_an_error_that_names_the_cause() {
     let saved = Saved::new();
     let tar = [&b"a.log"[..], &[0; 252], b"ustar\0"].concat();
-    saved
-        .write("bundle.tgz", gzip(tar))
-        .write("bundle.zip", b"PK\x03\x04\x14\0\0\0");
+    saved.write("bundle.tgz", gzip(tar)).write("bundle.zip", b"PK\x03\x04\x14\0\0\0");
     saved.write("cr.log", refusal(TIME).repeat(2).replace('\n', "\r"));
     symlink("/nowhere", saved.path(&format!("{SCHEDULER}/0.log"))).unwrap();
     for (path, message) in [

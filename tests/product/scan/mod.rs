@@ -66,11 +66,7 @@ fn klog(severity: char, time: &str, message: &str) -> String {
 }
 
 fn refusal(time: &str) -> String {
-    klog(
-        'E',
-        time,
-        "dial tcp 192.0.2.10:6443: connect: connection refused",
-    )
+    klog('E', time, "dial tcp 192.0.2.10:6443: connect: connection refused")
 }
 
 /// The value of `key` in each episode of the timeline.

@@ -8,35 +8,20 @@ use serde_json::{Value, json};
 use super::{Saved, assert_says, column, klog, piped, refusal};
 use crate::support::Scan;
 
-const RECORDINGS: [&str; 5] = [
-    "1.25-text",
-    "1.29-text",
-    "1.31-text",
-    "1.34-text",
-    "1.34-json-v2",
-];
+const RECORDINGS: [&str; 5] = ["1.25-text", "1.29-text", "1.31-text", "1.34-text", "1.34-json-v2"];
 
 /// `UPDATE_SNAPSHOTS=1 cargo test` writes the snapshots anew.
 #[track_caller]
 fn assert_snapshot(name: &str, actual: &str) {
-    let path = Path::new(env!("CARGO_MANIFEST_DIR"))
-        .join("tests/snapshots")
-        .join(name);
+    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/snapshots").join(name);
     if std::env::var_os("UPDATE_SNAPSHOTS").is_some() {
         fs::write(&path, actual).unwrap();
     }
-    assert!(
-        fs::read_to_string(path).unwrap() == actual,
-        "{name} is now:\n{actual}"
-    );
+    assert!(fs::read_to_string(path).unwrap() == actual, "{name} is now:\n{actual}");
 }
 
 fn broken_webhook(name: &str) -> String {
-    klog(
-        'W',
-        "0102 03:04:05",
-        &format!("Failed calling webhook, failing closed {name}: EOF"),
-    )
+    klog('W', "0102 03:04:05", &format!("Failed calling webhook, failing closed {name}: EOF"))
 }
 
 #[test]
@@ -45,10 +30,7 @@ fn reports_match_their_snapshots() {
         ("recording.txt", &["tests/recordings/1.34-text/pods"][..]),
         ("incident.txt", &["tests/incident"]),
         ("incident.json", &["tests/incident", "--output=json"]),
-        (
-            "explained.txt",
-            &["tests/incident/kube-scheduler.log", "--explain"],
-        ),
+        ("explained.txt", &["tests/incident/kube-scheduler.log", "--explain"]),
     ] {
         assert_snapshot(name, &Scan::run(args).text());
     }
@@ -83,10 +65,7 @@ fn each_recording_is_told_as_it_was_staged() {
             .values()
             .filter_map(Value::as_u64)
             .sum();
-        assert_eq!(
-            report["signals"][3]["kinds"]["lease_taken"], takeovers,
-            "{name}"
-        );
+        assert_eq!(report["signals"][3]["kinds"]["lease_taken"], takeovers, "{name}");
     }
 }
 
@@ -99,22 +78,13 @@ fn an_election_counts_once_however_many_members_see_it() {
     for member in ["a", "b", "c"] {
         let log = [
             raft("03:00:00", "starting an etcd server".to_owned()),
-            raft(
-                "03:00:01",
-                format!("raft.node: {member} elected leader a at term 40"),
-            ),
-            raft(
-                "04:00:00",
-                format!("raft.node: {member} changed leader from a to b at term 41"),
-            ),
+            raft("03:00:01", format!("raft.node: {member} elected leader a at term 40")),
+            raft("04:00:00", format!("raft.node: {member} changed leader from a to b at term 41")),
         ];
         saved.write(&format!("etcd-{member}.log"), log.concat());
     }
     let report = saved.report(&["."]);
-    assert_eq!(
-        column(&report, "kind"),
-        ["start", "boot_election", "election"]
-    );
+    assert_eq!(column(&report, "kind"), ["start", "boot_election", "election"]);
     assert_eq!(report["signals"][3]["kinds"], json!({"election": 1}));
 }
 
@@ -122,11 +92,8 @@ fn an_election_counts_once_however_many_members_see_it() {
 fn refusals_are_part_of_a_boot_only_if_they_soon_end() {
     let boot =
         klog('I', "0102 03:00:00", "Starting Kubernetes Scheduler") + &refusal("0102 03:00:02");
-    let acquired = klog(
-        'I',
-        "0102 03:01:00",
-        "successfully acquired lease kube-system/kube-scheduler",
-    );
+    let acquired =
+        klog('I', "0102 03:01:00", "successfully acquired lease kube-system/kube-scheduler");
     let exit = klog('F', "0102 03:00:20", "no storage");
     for (log, refusals) in [
         (format!("{boot}{acquired}"), 0),
@@ -136,10 +103,7 @@ fn refusals_are_part_of_a_boot_only_if_they_soon_end() {
     ] {
         let report = piped(&log, &["--output=json"]).json();
         assert_eq!(report["signals"][0]["count"], refusals, "{log}");
-        assert_eq!(
-            report["verdict"],
-            if refusals == 0 { "healthy" } else { "incident" }
-        );
+        assert_eq!(report["verdict"], if refusals == 0 { "healthy" } else { "incident" });
     }
 }
 
@@ -155,11 +119,9 @@ fn the_schedulers_token_review_is_an_outage_and_no_broken_webhook() {
 
 #[test]
 fn input_without_records_is_never_healthy() {
-    for input in [
-        &b""[..],
-        b"Error from server (NotFound): pods \"x\" not found\n",
-        b"\x00\xff\x01\n",
-    ] {
+    for input in
+        [&b""[..], b"Error from server (NotFound): pods \"x\" not found\n", b"\x00\xff\x01\n"]
+    {
         let report = piped(input, &[]).text();
         assert!(
             report.starts_with("No verdict") && !report.to_lowercase().contains("healthy"),
@@ -172,16 +134,10 @@ fn input_without_records_is_never_healthy() {
 #[test]
 fn fail_on_sets_the_exit_status_for_its_signals_alone() {
     for output in ["text", "json", "prometheus", "backfill"] {
-        for (signals, status) in [
-            ("refused", 1),
-            ("slow,refused", 1),
-            ("any", 1),
-            ("webhooks,leadership,other", 0),
-        ] {
-            let scan = piped(
-                refusal("0102 03:04:05"),
-                &["--output", output, "--fail-on", signals],
-            );
+        for (signals, status) in
+            [("refused", 1), ("slow,refused", 1), ("any", 1), ("webhooks,leadership,other", 0)]
+        {
+            let scan = piped(refusal("0102 03:04:05"), &["--output", output, "--fail-on", signals]);
             assert_eq!(scan.status, status, "{output} {signals}");
         }
     }
@@ -197,9 +153,7 @@ fn control_characters_never_reach_the_terminal() {
     let log = broken_webhook(hostile)
         + &klog('E', "0102 03:04:05", hostile)
         + &klog('I', "0102 03:04:05", &trace);
-    saved
-        .write(&format!("{hostile}.log"), log)
-        .write(&format!("{hostile}.gz"), b"\x1f\x8b");
+    saved.write(&format!("{hostile}.log"), log).write(&format!("{hostile}.gz"), b"\x1f\x8b");
     for mode in ["--output=text", "--output=json", "--explain"] {
         let scan = saved.scan(&[mode, "."]);
         let shown = scan.stdout + &scan.stderr;
@@ -213,20 +167,17 @@ fn control_characters_never_reach_the_terminal() {
 
 #[test]
 fn what_is_cut_at_a_limit_is_said_and_still_counts() {
-    let mut log: String = (0..2500)
-        .map(|number| broken_webhook(&format!("w{number}.example.com")))
-        .collect();
+    let mut log: String =
+        (0..2500).map(|number| broken_webhook(&format!("w{number}.example.com"))).collect();
     log.extend((0..5000).map(|line| format!("W0102 03:04:05.000000       1 a.go:{line}] rare\n")));
     log += &klog('W', "0102 03:04:05", "common").repeat(500);
     log += &klog('I', "0102 03:04:05", &"long ".repeat(50_000));
     let report = piped(log, &["--output=json"]).json();
     assert_eq!(report["signals"][1]["count"], 2500);
     assert_eq!(report["unknown"][0]["example"], "common");
-    for words in [
-        "500 events went under the name",
-        "different unknown warnings",
-        "limits.record_bytes",
-    ] {
+    for words in
+        ["500 events went under the name", "different unknown warnings", "limits.record_bytes"]
+    {
         assert_says(&report["notes"].to_string(), words);
     }
 }

@@ -58,10 +58,8 @@ fn count_exactly(preset: &str, unit: &str, components: [&str; 3], wrap: fn(&str,
         .repeat(EVENTS_PER_ROUND);
     let journald = Journald::booting("", &[]);
     let state = TempDir::new().unwrap();
-    let mut args = vec![
-        format!("--preset={preset}"),
-        format!("--path.state={}", state.path().display()),
-    ];
+    let mut args =
+        vec![format!("--preset={preset}"), format!("--path.state={}", state.path().display())];
     for folder in journald.folders() {
         args.push(format!("--path.journal={}", folder.display()));
     }

@@ -77,13 +77,8 @@ impl Journald {
         write("journald.conf", &format!("{CONFIG}{settings}\n"));
         write("machine-id", "0123456789abcdef0123456789abcdef\n");
         fs::create_dir(root.path().join("var")).unwrap();
-        let mut journald = Self {
-            daemon: None,
-            machine: None,
-            boots: 0,
-            environment: environment.to_vec(),
-            root,
-        };
+        let mut journald =
+            Self { daemon: None, machine: None, boots: 0, environment: environment.to_vec(), root };
         journald.reboot();
         journald
     }
@@ -157,12 +152,9 @@ impl Journald {
     fn inside(&self, program: &str) -> Command {
         let namespaces = format!("/proc/{}/ns", self.machine.as_ref().unwrap().pid());
         let mut command = Command::new("nsenter");
-        for (flag, name) in [
-            ("user", "user"),
-            ("mount", "mnt"),
-            ("net", "net"),
-            ("time", "time_for_children"),
-        ] {
+        for (flag, name) in
+            [("user", "user"), ("mount", "mnt"), ("net", "net"), ("time", "time_for_children")]
+        {
             command.arg(format!("--{flag}={namespaces}/{name}"));
         }
         command.args(["--preserve-credentials", program]);

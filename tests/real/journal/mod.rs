@@ -13,10 +13,7 @@ use tempfile::TempDir;
 use crate::support::{Follower, wait_for};
 use journald::Journald;
 
-const ONE_DELETION: Losses = Losses {
-    deleted: 1,
-    corrupt: 0,
-};
+const ONE_DELETION: Losses = Losses { deleted: 1, corrupt: 0 };
 
 /// Numbered lines, among them ones that get compressed and runs of equal ones.
 fn lines(numbers: Range<usize>) -> String {
@@ -31,11 +28,7 @@ fn lines(numbers: Range<usize>) -> String {
 #[test]
 fn every_file_format_reads_as_journalctl_reads_it() {
     let regular = "SYSTEMD_JOURNAL_COMPACT=0";
-    for format in [
-        &[][..],
-        &[regular],
-        &[regular, "SYSTEMD_JOURNAL_KEYED_HASH=0"],
-    ] {
+    for format in [&[][..], &[regular], &[regular, "SYSTEMD_JOURNAL_KEYED_HASH=0"]] {
         let journald = Journald::booting("SystemMaxFileSize=8M", format);
         journald.control("--flush");
         for part in [0..500, 500..1000] {
