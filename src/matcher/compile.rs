@@ -21,8 +21,8 @@ pub struct Ruleset {
     pub(super) clauses: Vec<(usize, Condition)>,
     pub(super) first_echo_clause: usize,
     pub(super) sieve: Sieve,
-    /// Clauses that the sieve cannot rule out.
-    pub(super) unsifted: Vec<usize>,
+    /// The clauses of rules, and those of echoes, that the sieve cannot rule out.
+    pub(super) unsifted: [Vec<usize>; 2],
 }
 
 pub struct Rule {
@@ -30,6 +30,7 @@ pub struct Rule {
     /// Its position in `Ruleset::metrics`.
     pub metric: usize,
     pub(super) mark: u32,
+    pub(super) has_echoes: bool,
     pub(super) unless: Vec<Condition>,
     /// One for each label of the metric.
     pub(super) labels: Vec<Template>,
@@ -99,22 +100,22 @@ impl Ruleset {
             .iter()
             .enumerate()
             .map(|(index, (rule, place))| compiler.rule(index, rule, place));
-        let rules: Vec<_> = rules.collect::<Result<_, _>>()?;
+        let mut rules: Vec<_> = rules.collect::<Result<_, _>>()?;
         let first_echo_clause = compiler.clauses.len();
         let echoes = echoes
             .iter()
             .enumerate()
-            .map(|(index, (echo, place))| compiler.echo(index, echo, place, &rules));
+            .map(|(index, (echo, place))| compiler.echo(index, echo, place, &mut rules));
         let echoes = echoes.collect::<Result<_, _>>()?;
         let Compiler { metrics, names, tables, clauses, .. } = compiler;
-        let (mut literals, mut unsifted) = (Vec::new(), Vec::new());
+        let (mut literals, mut unsifted) = (Vec::new(), [Vec::new(), Vec::new()]);
         for (clause, (_, condition)) in clauses.iter().enumerate() {
             // An echo is tried only where a rule may match, so it is not worth slowing every record for.
             match condition.literals().filter(|it| {
                 clause < first_echo_clause || it.iter().all(|literal| literal.is_cheap())
             }) {
                 Some(found) => literals.extend(found.into_iter().map(|literal| (literal, clause))),
-                None => unsifted.push(clause),
+                None => unsifted[usize::from(clause >= first_echo_clause)].push(clause),
             }
         }
         Ok(Self {
@@ -265,6 +266,7 @@ impl<'a> Compiler<'a> {
             name: spec.name.clone(),
             metric: position,
             mark: metric.mark(),
+            has_echoes: false,
             unless,
             labels,
             value,
@@ -276,15 +278,20 @@ impl<'a> Compiler<'a> {
         index: usize,
         spec: &spec::Echo,
         place: &Fault,
-        rules: &[Rule],
+        rules: &mut [Rule],
     ) -> Result<Echo, Fault> {
         let mut scope = self.scope();
         let conditions = scope.conditions(&spec.matches, &place.key("match"))?;
         let unless = scope.conditions(&spec.unless, &place.key("unless"))?;
         let captures = scope.captures;
         self.add_clauses(index, conditions, &captures, place)?;
-        let rules =
-            (0..rules.len()).filter(|&rule| spec.rules.contains(&rules[rule].name)).collect();
+        let named =
+            rules.iter_mut().enumerate().filter(|(_, rule)| spec.rules.contains(&rule.name));
+        let rules = named.map(|(index, rule)| {
+            rule.has_echoes = true;
+            index
+        });
+        let rules = rules.collect();
         Ok(Echo { name: spec.name.clone(), because: spec.because.clone(), rules, unless })
     }
 }

@@ -11,11 +11,17 @@ use crate::record::Severity;
 
 /// Holds when each subject matches one of its patterns.
 #[derive(Debug)]
-pub struct Condition(Vec<Test>);
+pub struct Condition {
+    tests: Vec<Test>,
+    /// What it lets the message start with, which rules most records out in one step.
+    first_bits: u64,
+}
 
 #[derive(Debug)]
 struct Test {
     subject: Subject,
+    /// Of all its patterns together.
+    first_bits: u64,
     patterns: Vec<(Start, Pattern)>,
 }
 
@@ -82,13 +88,15 @@ impl Scope<'_> {
             self.captures.set.extend(patterns.iter().flat_map(Pattern::slots));
             tests.push(Test {
                 subject,
+                first_bits: patterns.iter().fold(0, |bits, it| bits | it.start().first_bits()),
                 patterns: patterns.into_iter().map(|it| (it.start(), it)).collect(),
             });
         }
         if tests.is_empty() || tests.iter().any(|test| test.patterns.is_empty()) {
             return Err(place.because("the condition is empty"));
         }
-        Ok(Condition(tests))
+        let of_message = tests.iter().find(|test| test.subject == Subject::Message);
+        Ok(Condition { first_bits: of_message.map_or(u64::MAX, |test| test.first_bits), tests })
     }
 
     pub fn template(&mut self, source: &str, place: &Fault) -> Result<Template, Fault> {
@@ -118,17 +126,21 @@ impl Scope<'_> {
 impl Condition {
     /// The best set of literals of which every matching record has one.
     pub fn literals(&self) -> Option<Vec<Literal>> {
-        self.0
+        self.tests
             .iter()
             .filter_map(Test::literals)
             .max_by_key(|literals| literals.iter().map(Literal::strength).min())
     }
 
     /// Keeps its captures only if it holds.
-    #[inline]
+    #[inline(always)]
     pub fn holds(&self, view: &mut View) -> bool {
+        self.first_bits & view.scratch.first_bit != 0 && self.passes_tests(view)
+    }
+
+    fn passes_tests(&self, view: &mut View) -> bool {
         let before = view.scratch.captures.len();
-        let holds = self.0.iter().all(|test| match test.subject {
+        let holds = self.tests.iter().all(|test| match test.subject {
             Subject::Text => {
                 test.passes(Subject::Message, view) || test.passes(Subject::Error, view)
             }
@@ -141,7 +153,7 @@ impl Condition {
     }
 }
 
-#[inline]
+#[inline(always)]
 pub fn any_holds(conditions: &[Condition], view: &mut View) -> bool {
     conditions.iter().any(|condition| condition.holds(view))
 }
@@ -174,7 +186,10 @@ impl Test {
         };
         let (text, captures) = (&view.scratch.text, &mut view.scratch.captures);
         // What lies past the subject's end can only let a pattern through to the full match.
-        let (start, before) = (Start::of(&text[from..]), captures.len());
+        let (start, before) = (Start::of(text, from), captures.len());
+        if self.first_bits & Start::first_bit(start as u8) == 0 {
+            return false;
+        }
         self.patterns.iter().filter(|(opening, _)| opening.admits(start)).any(|(_, pattern)| {
             captures.truncate(before);
             pattern.matches(&text[..end], from, captures)

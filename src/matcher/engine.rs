@@ -8,13 +8,16 @@ use super::duration;
 use super::subject::{Scratch, View};
 use crate::record::{Counted, Record};
 
+pub const LABEL_SEPARATOR: char = '\t';
+
 pub struct Matcher {
     ruleset: Ruleset,
     /// Also find out which rules an echo kept from counting, which costs time.
     pub explains: bool,
     /// An echo ruled the last record out. Known even to a matcher that does not explain.
     pub saw_echo: bool,
-    candidates: Vec<usize>,
+    /// The clauses of rules, and those of echoes, that the last record may match.
+    candidates: [Vec<usize>; 2],
     scratch: Scratch,
     verdict: Verdict,
 }
@@ -70,6 +73,13 @@ impl<'a> Event<'a> {
         let text = self.label_text;
         self.label_ranges.iter().map(move |range| &text[range.clone()])
     }
+
+    /// The same in one piece, with `LABEL_SEPARATOR` before each.
+    #[inline]
+    pub fn joined_labels(&self) -> &'a [u8] {
+        let ends = self.label_ranges.first().zip(self.label_ranges.last());
+        ends.map_or(&[], |(first, last)| &self.label_text[first.start - 1..last.end])
+    }
 }
 
 impl Verdict {
@@ -107,6 +117,7 @@ impl Verdict {
         }
         let first_label = self.label_ranges.len();
         for template in &rule.labels {
+            self.label_text.push(LABEL_SEPARATOR as u8);
             let start = self.label_text.len();
             template.render(&ruleset.tables, view, &mut self.label_text);
             self.label_ranges.push(start..self.label_text.len());
@@ -127,7 +138,7 @@ impl Matcher {
             ruleset,
             explains: false,
             saw_echo: false,
-            candidates: Vec::new(),
+            candidates: Default::default(),
             scratch: Scratch::default(),
             verdict: Verdict::default(),
         }
@@ -145,19 +156,17 @@ impl Matcher {
     /// A record counts at most once in each metric, by the first rule that matches.
     ///
     /// Returns false if no rule could apply, in which case the verdict is empty.
-    #[inline]
+    #[inline(always)]
     pub fn evaluate(&mut self, record: &Record, component: &str, counted: &mut Counted) -> bool {
         let Ruleset { sieve, unsifted, first_echo_clause, .. } = &self.ruleset;
         self.verdict.clear();
-        self.candidates.clear();
+        self.candidates.iter_mut().for_each(Vec::clear);
         self.saw_echo = false;
-        sieve.sift(record, |clause| self.candidates.push(clause));
-        let may_match =
-            self.candidates.iter().chain(unsifted.first()).any(|clause| clause < first_echo_clause);
+        sieve.sift(record, |clause| {
+            self.candidates[usize::from(clause >= *first_echo_clause)].push(clause)
+        });
+        let may_match = !self.candidates[0].is_empty() || !unsifted[0].is_empty();
         if may_match {
-            self.candidates.extend_from_slice(unsifted);
-            self.candidates.sort_unstable();
-            self.candidates.dedup();
             self.run_candidates(record, component, counted);
         }
         may_match
@@ -166,17 +175,28 @@ impl Matcher {
     /// The same without the sieve, to test the sieve against.
     #[cfg(test)]
     pub fn evaluate_every_rule(&mut self, record: &Record, component: &str, counted: &mut Counted) {
+        let Ruleset { clauses, first_echo_clause, .. } = &self.ruleset;
         self.verdict.clear();
-        self.candidates = (0..self.ruleset.clauses.len()).collect();
+        self.candidates =
+            [0..*first_echo_clause, *first_echo_clause..clauses.len()].map(Vec::from_iter);
         self.run_candidates(record, component, counted);
     }
 
+    #[inline(never)]
     fn run_candidates(&mut self, record: &Record, component: &str, counted: &mut Counted) {
-        let Self { ruleset, candidates, scratch, verdict, explains, saw_echo } = self;
+        let Self {
+            ruleset,
+            candidates: [of_rules, of_echoes],
+            scratch,
+            verdict,
+            explains,
+            saw_echo,
+        } = self;
+        of_rules.extend(ruleset.unsifted[0].iter().copied());
+        of_rules.sort_unstable();
+        of_rules.dedup();
         scratch.start(record);
         let mut view = View { record, component, names: &ruleset.names, scratch };
-        let (of_rules, of_echoes) = candidates
-            .split_at(candidates.partition_point(|&clause| clause < ruleset.first_echo_clause));
         for clauses in
             of_rules.chunk_by(|&one, &other| ruleset.clauses[one].0 == ruleset.clauses[other].0)
         {
@@ -186,7 +206,8 @@ impl Matcher {
                 continue;
             }
             // Echoes go first because they are cheaper, and half of a storm.
-            let echo = find_echo(ruleset, index, of_echoes, &mut view);
+            let echo =
+                rule.has_echoes.then(|| find_echo(ruleset, index, of_echoes, &mut view)).flatten();
             *saw_echo |= echo.is_some();
             view.scratch.captures.clear();
             if (echo.is_some() && !*explains)
@@ -208,8 +229,9 @@ impl Matcher {
 }
 
 #[inline]
-fn find_echo(ruleset: &Ruleset, rule: usize, clauses: &[usize], view: &mut View) -> Option<usize> {
-    clauses.iter().map(|&clause| &ruleset.clauses[clause]).find_map(|(index, condition)| {
+fn find_echo(ruleset: &Ruleset, rule: usize, sifted: &[usize], view: &mut View) -> Option<usize> {
+    let clauses = sifted.iter().chain(&ruleset.unsifted[1]);
+    clauses.map(|&clause| &ruleset.clauses[clause]).find_map(|(index, condition)| {
         let echo = &ruleset.echoes[*index];
         view.scratch.captures.clear();
         (echo.rules.contains(&rule) && condition.holds(view) && !any_holds(&echo.unless, view))

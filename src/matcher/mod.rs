@@ -18,6 +18,6 @@ mod tests;
 pub mod trace;
 
 pub use compile::{Echo, Rule, Ruleset};
-pub use engine::{Event, Matcher, Passed, Reason, Verdict};
+pub use engine::{Event, LABEL_SEPARATOR, Matcher, Passed, Reason, Verdict};
 pub use fault::{Fault, Step};
 pub use metric::{Label, Metric};

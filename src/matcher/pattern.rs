@@ -52,15 +52,19 @@ enum Until {
 #[derive(Debug)]
 pub enum Piece {
     Text(Vec<u8>),
-    /// A word, and the text after it if there is any.
-    Word(Option<Slot>, Vec<u8>),
+    /// A word, the text after it if there is any, and where that has its first space.
+    Word {
+        slot: Option<Slot>,
+        next: Vec<u8>,
+        space: Option<usize>,
+    },
     End,
 }
 
 impl Piece {
     fn text(&self) -> &[u8] {
         match self {
-            Self::Text(text) | Self::Word(_, text) => text,
+            Self::Text(text) | Self::Word { next: text, .. } => text,
             Self::End => b"",
         }
     }
@@ -92,12 +96,9 @@ impl Pattern {
         match self {
             Self::Runs(first, runs) => {
                 let pieces = first.iter().chain(runs.iter().flat_map(|run| &run.rest));
-                let words =
-                    pieces.filter_map(
-                        |piece| {
-                            if let Piece::Word(slot, _) = piece { *slot } else { None }
-                        },
-                    );
+                let words = pieces.filter_map(|piece| {
+                    if let Piece::Word { slot, .. } = piece { *slot } else { None }
+                });
                 words.chain(runs.iter().filter_map(|run| run.slot)).collect()
             }
             Self::Regex { groups, .. } => groups.iter().map(|&(_, slot)| slot).collect(),
@@ -150,7 +151,7 @@ impl Pattern {
     }
 
     /// Matches `text[from..]`. It may add captures even if it then fails.
-    #[inline]
+    #[inline(always)]
     pub fn matches(&self, text: &[u8], from: usize, captures: &mut Captures) -> bool {
         match self {
             Self::Runs(first, runs) => {
@@ -221,8 +222,8 @@ fn fit(pieces: &[Piece], text: &[u8], mut at: usize, captures: &mut Captures) ->
             Piece::Text(expected) if rest.starts_with(expected) => at += expected.len(),
             Piece::End if rest.trim_ascii_start().is_empty() => {}
             Piece::Text(_) | Piece::End => return None,
-            Piece::Word(slot, next) => {
-                let length = word_length(rest, next)?;
+            Piece::Word { slot, next, space } => {
+                let length = word_length(rest, next, *space)?;
                 if let Some(slot) = slot {
                     captures.push((*slot, at..at + length));
                 }
@@ -235,10 +236,10 @@ fn fit(pieces: &[Piece], text: &[u8], mut at: usize, captures: &mut Captures) ->
 
 /// A word ends where `next` first follows, and at the latest before a space or a newline.
 #[inline]
-fn word_length(text: &[u8], next: &[u8]) -> Option<usize> {
+fn word_length(text: &[u8], next: &[u8], space: Option<usize>) -> Option<usize> {
     let longest = &text[..text.len().min(LONGEST_WORD)];
     // If `next` has a space, the first space in the text must be that one.
-    if let Some(space) = next.iter().position(|&byte| byte == b' ') {
+    if let Some(space) = space {
         let end = memchr2(b' ', b'\n', longest)?.checked_sub(space).filter(|&end| end > 0)?;
         return text[end..].starts_with(next).then_some(end);
     }

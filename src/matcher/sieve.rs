@@ -3,10 +3,7 @@
 //! It reads the record as it stands in the log, before anything is parsed or unescaped. It may
 //! name a clause that then fails, but never leaves out one that would match.
 
-use std::ops::Range;
-
 use aho_corasick::AhoCorasick;
-use foldhash::HashMap;
 
 use crate::record::{Format, Record};
 
@@ -14,6 +11,7 @@ use crate::record::{Format, Record};
 const GRAM: usize = 8;
 const WINDOW: usize = 2 * GRAM - 1;
 const FILTER_BITS: u32 = 16;
+const BUCKET_BITS: u32 = 10;
 /// How much of a message's start is compared.
 const OPENING: usize = 16;
 /// A shorter start lets too many records through to be worth preferring.
@@ -62,7 +60,7 @@ impl Literal {
 }
 
 /// Up to 16 first bytes, to be compared in one step.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Start {
     bytes: u128,
     mask: u128,
@@ -71,15 +69,31 @@ pub struct Start {
 impl Start {
     pub fn new(text: &[u8]) -> Self {
         let unused_bits = 8 * OPENING.saturating_sub(text.len()) as u32;
-        Self { bytes: Self::of(text), mask: u128::MAX.unbounded_shr(unused_bits) }
+        Self { bytes: Self::of(text, 0), mask: u128::MAX.unbounded_shr(unused_bits) }
+    }
+
+    /// The start of `text[from..]`.
+    #[inline(always)]
+    pub fn of(text: &[u8], from: usize) -> u128 {
+        match (text[from..].first_chunk(), text.last_chunk()) {
+            (Some(bytes), _) => u128::from_le_bytes(*bytes),
+            (None, Some(bytes)) => {
+                u128::from_le_bytes(*bytes).unbounded_shr(8 * (from + OPENING - text.len()) as u32)
+            }
+            (None, None) => {
+                text[from..].iter().rfold(0, |bytes, &byte| bytes << 8 | u128::from(byte))
+            }
+        }
+    }
+
+    /// The `first_bit` of each byte that it may start with.
+    pub fn first_bits(self) -> u64 {
+        if self.mask == 0 { u64::MAX } else { Self::first_bit(self.bytes as u8) }
     }
 
     #[inline]
-    pub fn of(text: &[u8]) -> u128 {
-        match text.first_chunk() {
-            Some(bytes) => u128::from_le_bytes(*bytes),
-            None => text.iter().rfold(0, |bytes, &byte| bytes << 8 | u128::from(byte)),
-        }
+    pub fn first_bit(byte: u8) -> u64 {
+        1 << (byte % 64)
     }
 
     #[inline]
@@ -88,19 +102,24 @@ impl Start {
     }
 }
 
+/// A long literal, as seen from one of its grams.
 struct Long {
-    text: Vec<u8>,
-    /// Where in `text` the gram that led here lies.
+    gram: u64,
+    start: Start,
+    /// Where in the literal the gram lies.
     gram_at: usize,
-    clause: usize,
+    clauses: Vec<usize>,
 }
 
 pub struct Sieve {
     /// By first byte.
     openings: Vec<Vec<(Start, usize)>>,
-    /// Whether some gram has this hash.
+    /// Whether some gram, or some opening's gate, has this hash.
     filter: Box<[bool; 1 << FILTER_BITS]>,
-    longs: HashMap<u64, Vec<Long>>,
+    /// Selects the bytes of a message's start that all openings have.
+    gate: u64,
+    /// By the first bits of the gram's hash.
+    longs: Box<[Vec<Long>; 1 << BUCKET_BITS]>,
     shorts: Option<(AhoCorasick, Vec<usize>)>,
     rare_severity: Vec<usize>,
 }
@@ -110,13 +129,22 @@ fn filter_index(gram: u64) -> usize {
     (gram.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (u64::BITS - FILTER_BITS)) as usize
 }
 
+#[inline]
+fn bucket_index(gram: u64) -> usize {
+    filter_index(gram) >> (FILTER_BITS - BUCKET_BITS)
+}
+
 impl Sieve {
     pub fn new(literals: Vec<(Literal, usize)>) -> Self {
-        let openings = (0..=u8::MAX).map(|_| Vec::new()).collect();
+        let gate = literals.iter().fold(u64::MAX, |gate, (literal, _)| match literal {
+            Literal::Opening(text) => gate & Start::new(text).mask as u64,
+            _ => gate,
+        });
         let mut sieve = Self {
-            openings,
+            openings: (0..=u8::MAX).map(|_| Vec::new()).collect(),
             filter: Box::new([false; _]),
-            longs: HashMap::default(),
+            gate,
+            longs: Box::new([const { Vec::new() }; _]),
             shorts: None,
             rare_severity: Vec::new(),
         };
@@ -125,22 +153,12 @@ impl Sieve {
             match literal {
                 Literal::RareSeverity => sieve.rare_severity.push(clause),
                 Literal::Opening(text) => {
-                    sieve.openings[usize::from(text[0])].push((Start::new(&text), clause))
+                    sieve.filter[filter_index(Start::of(&text, 0) as u64 & gate)] = true;
+                    let openings = &mut sieve.openings[usize::from(text[0])];
+                    openings.push((Start::new(&text), clause));
+                    openings.dedup();
                 }
-                Literal::Anywhere(text) if text.len() >= WINDOW => {
-                    // Messages tend to begin alike and end differently.
-                    for (gram_at, gram) in
-                        text.array_windows().enumerate().skip(text.len() - WINDOW)
-                    {
-                        let gram = u64::from_le_bytes(*gram);
-                        sieve.filter[filter_index(gram)] = true;
-                        sieve.longs.entry(gram).or_default().push(Long {
-                            text: text.clone(),
-                            gram_at,
-                            clause,
-                        });
-                    }
-                }
+                Literal::Anywhere(text) if text.len() >= WINDOW => sieve.add_long(&text, clause),
                 Literal::Anywhere(text) => {
                     shorts.push(text);
                     short_clauses.push(clause);
@@ -154,31 +172,50 @@ impl Sieve {
         sieve
     }
 
+    fn add_long(&mut self, text: &[u8], clause: usize) {
+        let start = Start::new(text);
+        // Messages tend to begin alike and end differently.
+        for (gram_at, gram) in text.array_windows().enumerate().skip(text.len() - WINDOW) {
+            let gram = u64::from_le_bytes(*gram);
+            self.filter[filter_index(gram)] = true;
+            let longs = &mut self.longs[bucket_index(gram)];
+            let is_same =
+                |long: &&mut Long| (long.gram, long.start, long.gram_at) == (gram, start, gram_at);
+            match longs.iter_mut().find(is_same) {
+                Some(long) => long.clauses.push(clause),
+                None => {
+                    longs.reserve_exact(1);
+                    longs.push(Long { gram, start, gram_at, clauses: vec![clause] });
+                }
+            }
+        }
+    }
+
     /// Reports clauses in no order, and some more than once.
-    #[inline]
+    #[inline(always)]
     pub fn sift(&self, record: &Record, mut report: impl FnMut(usize)) {
-        let (text, opening) = (record.text, record.opening());
+        let (text, start) = (record.content(), Start::of(record.opening(), 0));
         if record.is_fatal() || record.format() == Format::Plain {
             self.rare_severity.iter().copied().for_each(&mut report);
         }
-        if let Some(&first) = opening.first() {
-            let start = Start::of(opening);
-            let fitting =
-                self.openings[usize::from(first)].iter().filter(|(it, _)| it.admits(start));
+        if self.filter[filter_index(start as u64 & self.gate)] {
+            let openings = &self.openings[usize::from(start as u8)];
+            let fitting = openings.iter().filter(|(opening, _)| opening.admits(start));
             fitting.for_each(|&(_, clause)| report(clause));
         }
-        let is_listed = |gram: &[u8; GRAM]| self.filter[filter_index(u64::from_le_bytes(*gram))];
-        let grams = text.as_chunks::<GRAM>().0;
-        // Hits are rare, so four grams share a branch.
-        let (fours, remainder) = grams.as_chunks::<4>();
-        let last_four = grams.last_chunk::<4>().map_or(remainder, |four| four);
-        for (index, four) in fours.iter().enumerate() {
-            if four.iter().fold(false, |any, gram| any | is_listed(gram)) {
-                self.verify(text, 4 * index..4 * index + 4, &mut report);
+        let (grams, mut end) = (text.as_chunks::<GRAM>().0, 0);
+        while end < grams.len() {
+            let batch = &grams[end..grams.len().min(end + u64::BITS as usize)];
+            end += batch.len();
+            // One bit for each gram, the last one lowest, so that the loop has no branch.
+            let mut hits = batch.iter().fold(0u64, |hits, gram| {
+                2 * hits + u64::from(self.filter[filter_index(u64::from_le_bytes(*gram))])
+            });
+            while hits != 0 {
+                let at = end - 1 - hits.trailing_zeros() as usize;
+                self.verify(text, u64::from_le_bytes(grams[at]), at * GRAM, &mut report);
+                hits &= hits - 1;
             }
-        }
-        if last_four.iter().fold(false, |any, gram| any | is_listed(gram)) {
-            self.verify(text, 4 * fours.len()..grams.len(), &mut report);
         }
         if let Some((automaton, clauses)) = &self.shorts {
             automaton
@@ -187,22 +224,15 @@ impl Sieve {
         }
     }
 
-    #[inline(never)]
-    fn verify(&self, text: &[u8], grams: Range<usize>, report: &mut impl FnMut(usize)) {
-        for (index, gram) in grams.clone().zip(&text.as_chunks::<GRAM>().0[grams]) {
-            let gram = u64::from_le_bytes(*gram);
-            let Some(longs) =
-                self.filter[filter_index(gram)].then(|| self.longs.get(&gram)).flatten()
-            else {
-                continue;
-            };
-            for long in longs {
-                let found = (index * GRAM)
-                    .checked_sub(long.gram_at)
-                    .and_then(|start| text[start..].get(..long.text.len()));
-                if found.is_some_and(|found| found[0] == long.text[0] && found == long.text) {
-                    report(long.clause);
-                }
+    /// A literal's start and one gram of its end are enough to let a record through.
+    #[inline]
+    fn verify(&self, text: &[u8], gram: u64, offset: usize, report: &mut impl FnMut(usize)) {
+        for long in self.longs[bucket_index(gram)].iter().filter(|long| long.gram == gram) {
+            if offset
+                .checked_sub(long.gram_at)
+                .is_some_and(|at| long.start.admits(Start::of(text, at)))
+            {
+                long.clauses.iter().copied().for_each(&mut *report);
             }
         }
     }

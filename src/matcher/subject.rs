@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::pattern::Captures;
+use super::sieve::Start;
 use super::trace::Trace;
 use crate::record::Record;
 
@@ -102,6 +103,8 @@ pub struct Scratch {
     pub captures: Captures,
     /// Nearly every rule asks for it, so it is not kept in the list.
     message: Range<usize>,
+    /// Of the message's first byte.
+    pub first_bit: u64,
     known: Vec<(Subject, Option<Range<usize>>)>,
     /// They borrow from `text`, so they are gathered here before they are appended to it.
     trace_parts: Vec<u8>,
@@ -114,6 +117,7 @@ impl Scratch {
         self.known.clear();
         record.message().decode_into(&mut self.text);
         self.message = 0..self.text.len();
+        self.first_bit = Start::first_bit(self.text.first().copied().unwrap_or_default());
     }
 }
 

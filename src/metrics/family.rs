@@ -6,10 +6,10 @@ use std::hash::{Hash, Hasher};
 use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
-use crate::matcher::Metric;
+use crate::matcher::{self, Metric};
 
 /// No label value has a control character.
-pub(super) const SEPARATOR: char = '\t';
+pub(super) const SEPARATOR: char = matcher::LABEL_SEPARATOR;
 
 /// The component and then each label's value. It is looked up by bytes, straight from a log.
 #[derive(Debug, PartialEq, Eq, Serialize, Deserialize)]

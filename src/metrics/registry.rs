@@ -96,7 +96,9 @@ impl Registry {
     pub fn count(&mut self, component: &str, event: &Event, logged: i64) {
         let family = &mut self.counts.families[event.metric];
         family.last_event = family.last_event.max(Some(logged));
-        fill_key(&mut self.key, component, event.labels());
+        self.key.clear();
+        self.key.extend_from_slice(component.as_bytes());
+        self.key.extend_from_slice(event.joined_labels());
         match family.series.get_mut(&self.key[..]) {
             Some(series) => {
                 series.observe(event.value, &self.metrics[event.metric].buckets, self.now)
@@ -111,7 +113,11 @@ impl Registry {
         }
         self.follow(component);
         let (index, label) = counter.address();
-        fill_key(&mut self.key, component, label.map(str::as_bytes));
+        self.key.clear();
+        self.key.extend_from_slice(component.as_bytes());
+        self.key.extend(
+            label.into_iter().flat_map(|label| [SEPARATOR as u8].into_iter().chain(label.bytes())),
+        );
         if let Some(series) =
             self.counts.families[self.first_own + index].series.get_mut(&self.key[..])
         {
@@ -178,16 +184,6 @@ impl Registry {
     /// The lines of the page that rules fill.
     fn used(&self) -> usize {
         self.counts.families[..self.first_own].iter().map(Family::size).sum()
-    }
-}
-
-#[inline]
-fn fill_key<'a>(key: &mut Vec<u8>, component: &str, values: impl IntoIterator<Item = &'a [u8]>) {
-    key.clear();
-    key.extend_from_slice(component.as_bytes());
-    for value in values {
-        key.push(SEPARATOR as u8);
-        key.extend_from_slice(value);
     }
 }
 

@@ -136,6 +136,10 @@ fn clock_minutes(text: &[u8]) -> Option<i64> {
 /// Reads `:ss[.fraction]` as milliseconds, and returns what follows.
 #[inline]
 fn seconds(text: &[u8]) -> Option<(i64, &[u8])> {
+    // Runtimes and zap write up to nine digits, and nothing after the zone.
+    if text.len() <= ":00.000000000Z".len() && text.ends_with(b"Z") && has_shape(text, b":00.000") {
+        return Some((number(&text[1..3])? * 1000 + number(&text[4..7])?, b"Z"));
+    }
     let (whole, rest) = text.strip_prefix(b":")?.split_at_checked(2)?;
     let fraction = rest.strip_prefix(b".").unwrap_or(&[]);
     let digits = fraction.iter().take_while(|digit| digit.is_ascii_digit()).count();

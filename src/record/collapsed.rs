@@ -1,6 +1,9 @@
 //! Splits a log whose newlines and padding became single spaces, as when copied from a web page.
 
-use memchr::{memchr_iter, memmem};
+use std::sync::LazyLock;
+
+use memchr::memchr_iter;
+use memchr::memmem::Finder;
 
 use super::fields::nested_length;
 use super::head::{Format, Head, PID_AT, PID_WIDTH};
@@ -19,7 +22,8 @@ pub fn next_record(line: &[u8], head: Head) -> Option<(usize, Head)> {
             matches!(head.format, Format::Klog | Format::Json).then_some((space + 1, head))
         }),
         Format::Json => {
-            memmem::find(line, b"} ")?;
+            static OBJECT_END: LazyLock<Finder> = LazyLock::new(|| Finder::new("} "));
+            OBJECT_END.find(line)?;
             let rest = line[nested_length(line)..].trim_ascii_start();
             Some((line.len() - rest.len(), Head::parse(rest)?))
         }

@@ -16,7 +16,7 @@ const SECONDS: &[u8; 19] = b"0000-00-00T00:00:00";
 
 impl<'a> Frame<'a> {
     /// `<time> <stdout|stderr> <F|P>[:more tags] <content>`
-    #[inline]
+    #[inline(always)]
     pub fn cri(line: &'a [u8]) -> Option<Self> {
         if !has_shape(line, b"0000-00-00T00:00") {
             return None;
@@ -32,11 +32,10 @@ impl<'a> Frame<'a> {
         };
         let (stamp, rest) = line.split_at(space);
         let (stream, rest) = rest.split_first_chunk()?;
-        let is_stdout = match stream {
-            b" stderr " => false,
-            b" stdout " => true,
-            _ => return None,
-        };
+        let is_stdout = stream == b" stdout ";
+        if !is_stdout && stream != b" stderr " {
+            return None;
+        }
         let (tag, content) = match rest {
             [tag @ (b'F' | b'P'), b' ', content @ ..] => (tag, content),
             [tag @ (b'F' | b'P')] => (tag, &[][..]),

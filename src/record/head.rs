@@ -1,5 +1,8 @@
 //! Recognises the header with which each logger starts a record.
 
+use std::sync::LazyLock;
+
+use memchr::memmem::Finder;
 use memchr::{memchr, memmem};
 
 use super::fields::{Fields, Syntax};
@@ -46,35 +49,62 @@ impl Head {
         Self { format, level, body }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn parse(line: &[u8]) -> Option<Self> {
         match line.first()? {
-            b'I' | b'W' | b'E' | b'F' => klog(line).or_else(|| go_log(line)),
-            b'{' => keyed(line, Format::Json, Syntax::Json),
+            b'I' | b'W' | b'E' | b'F' if has_shape(&line[1..], b"0000 00:00:00.00") => klog(line),
+            b'{' => zap_json(line).or_else(|| keyed(line, Format::Json, Syntax::Json)),
             _ => uncommon(line),
         }
     }
 }
 
 /// Whether `text` starts like `shape`, in which `0` stands for any digit.
-#[inline]
+#[inline(always)]
 pub fn has_shape<const N: usize>(text: &[u8], shape: &[u8; N]) -> bool {
-    let fits =
-        |(byte, want): (&u8, &u8)| byte.wrapping_sub(*want) <= if *want == b'0' { 9 } else { 0 };
-    // Folding without a branch lets the compiler compare all bytes at once.
-    text.first_chunk::<N>()
-        .is_some_and(|text| text.iter().zip(shape).fold(true, |all, pair| all & fits(pair)))
+    let Some(text) = text.first_chunk::<N>() else {
+        return false;
+    };
+    // Eight bytes at once: only a digit may differ, in its low half and by at most 9.
+    // Plain loops are what the compiler reliably turns into constants.
+    for first in (0..N).step_by(8) {
+        let (mut found, mut wanted, mut digits) = (0u64, 0u64, 0u64);
+        for at in first..N.min(first + 8) {
+            let shift = 8 * (at - first);
+            found |= u64::from(text[at]) << shift;
+            wanted |= u64::from(shape[at]) << shift;
+            digits |= u64::from(shape[at] == b'0') << shift;
+        }
+        let difference = found ^ wanted;
+        if (difference | difference.wrapping_add(6 * digits)) & !(0x0f * digits) != 0 {
+            return false;
+        }
+    }
+    true
 }
 
-#[inline]
+#[inline(always)]
 fn klog(line: &[u8]) -> Option<Head> {
-    if !has_shape(&line[1..], b"0000 00:00:00.00") {
-        return None;
-    }
     let end = PID_AT + memchr(b']', line.get(PID_AT..line.len().min(LONGEST_HEADER))?)?;
     Some(Head::new(Format::Klog, 0, line.len().min(end + 2)))
 }
 
+/// etcd and klog write JSON with zap, whose fixed order spares the walk over the first fields.
+#[inline]
+fn zap_json(line: &[u8]) -> Option<Head> {
+    const LEVEL: &[u8] = b"{\"level\":\"";
+    const MESSAGE: &[u8] = b",\"msg\":\"";
+    static FINDER: LazyLock<Finder> = LazyLock::new(|| Finder::new(MESSAGE));
+    let level = match line {
+        [b'{', b'"', b't', b's', b'"', b':', b'0'..=b'9', ..] => 0,
+        _ => line.starts_with(LEVEL).then_some(LEVEL.len())?,
+    };
+    let key = FINDER.find(line)?;
+    let is_nested = memchr(b'{', &line[1..key]).is_some();
+    (!is_nested).then(|| Head::new(Format::Json, level, key + MESSAGE.len() - 1))
+}
+
+#[inline(never)]
 fn keyed(line: &[u8], format: Format, syntax: Syntax) -> Option<Head> {
     let (mut fields, mut level) = (Fields::new(line, syntax), 0);
     loop {
@@ -90,12 +120,13 @@ fn keyed(line: &[u8], format: Format, syntax: Syntax) -> Option<Head> {
     }
 }
 
+#[inline(never)]
 fn uncommon(line: &[u8]) -> Option<Head> {
     let starts =
         |openings: &[&str]| openings.iter().any(|opening| line.starts_with(opening.as_bytes()));
     match line[0] {
         b'0'..=b'9' => capnslog(line).or_else(|| zap_console(line)).or_else(|| go_log(line)),
-        b'r' => go_log(line),
+        b'I' | b'W' | b'E' | b'F' | b'r' => go_log(line),
         b't' | b'l' if starts(&["time=", "ts=", "level="]) => {
             keyed(line, Format::Logfmt, Syntax::Pairs)
         }

@@ -101,7 +101,7 @@ pub struct Joiner {
 }
 
 impl Joiner {
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, line: &Line, output: &mut Output) {
         let at = self.position(line.writer).unwrap_or_else(|| self.add(line.writer, output));
         let pending = &mut self.pending[at];
@@ -162,7 +162,7 @@ impl Joiner {
 }
 
 impl Pending {
-    #[inline]
+    #[inline(always)]
     fn start(&mut self, line: &Line, output: &mut Output) {
         let head = line.head.unwrap_or(Head::PLAIN);
         output.tally.unrecognised += u64::from(line.head.is_none());
@@ -208,9 +208,13 @@ impl Pending {
 
     #[inline]
     fn show(&mut self, output: &mut Output) {
-        if !self.has_unshown_text {
-            return;
+        if self.has_unshown_text {
+            self.show_text(output);
         }
+    }
+
+    #[inline(never)]
+    fn show_text(&mut self, output: &mut Output) {
         let text = self.text.clip(output);
         let origin =
             Origin { stamp: &self.stamp, component: self.component.as_deref(), line: self.line };

@@ -107,13 +107,20 @@ impl<'a> Record<'a> {
         &self.text[self.head.body..]
     }
 
-    /// The escaped text from the message's first byte on, found without looking for its end.
+    /// The escaped text that holds the message and all fields.
     #[inline]
+    pub fn content(&self) -> &'a [u8] {
+        &self.text[if self.head.format == Format::Klog { self.head.body } else { 0 }..]
+    }
+
+    /// The escaped text from the message's first byte on, found without looking for its end.
+    #[inline(always)]
     pub fn opening(&self) -> &'a [u8] {
         let body = self.body();
         match body.strip_prefix(UNHANDLED_ERROR) {
             Some(fields) => fields.strip_prefix(b" err=\"").unwrap_or_else(|| self.message().raw),
-            None => body.strip_prefix(b"\"").unwrap_or(body),
+            // Half of all messages are quoted, so a branch would often be mispredicted.
+            None => &body[usize::from(body.first() == Some(&b'"'))..],
         }
     }
 

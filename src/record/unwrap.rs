@@ -47,19 +47,28 @@ impl Unwrapper {
             || (!self.prefixes.is_empty() && prefix::length(text).is_some())
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn line(&mut self, text: &[u8], number: u64, output: &mut Output) {
         let text = text.strip_suffix(b"\r").unwrap_or(text);
-        let text = text.strip_prefix(BOM).unwrap_or(text);
-        if let Some(frame) = Frame::cri(text) {
-            self.frame(&frame, number, output);
-        } else if frame::is_docker(text) {
-            let mut decoded = take(&mut self.decoded);
-            self.frame(&Frame::docker(text, &mut decoded), number, output);
-            self.decoded = decoded;
-        } else {
-            self.unframed(text, Origin { line: number, ..Origin::default() }, output);
+        match Frame::cri(text) {
+            Some(frame) => self.frame(&frame, number, output),
+            None => self.other_line(text, number, output),
         }
+    }
+
+    /// Kept apart, so that the path of a runtime's lines stays short.
+    #[inline(never)]
+    fn other_line(&mut self, text: &[u8], number: u64, output: &mut Output) {
+        let (text, mut decoded) = (text.strip_prefix(BOM).unwrap_or(text), take(&mut self.decoded));
+        let frame = match frame::is_docker(text) {
+            true => Some(Frame::docker(text, &mut decoded)),
+            false => Frame::cri(text),
+        };
+        match frame {
+            Some(frame) => self.frame(&frame, number, output),
+            None => self.unframed(text, Origin { line: number, ..Origin::default() }, output),
+        }
+        self.decoded = decoded;
     }
 
     /// Ends the lines that a container left unfinished when it exited.
@@ -76,7 +85,7 @@ impl Unwrapper {
         self.joiner.show_all(output);
     }
 
-    #[inline]
+    #[inline(always)]
     fn frame(&mut self, frame: &Frame, number: u64, output: &mut Output) {
         let partial = &mut self.partials[usize::from(frame.is_stdout)];
         let mut text = frame.content;
@@ -171,10 +180,17 @@ fn tagged(text: &[u8]) -> (Option<&'static str>, &[u8], Option<Head>) {
 }
 
 /// Passes a line on, or the line of a supervised component that k0s has quoted in it.
-#[inline]
+#[inline(always)]
 fn unquote(joiner: &mut Joiner, line: &Line, output: &mut Output) {
-    let is_logfmt = line.head.is_some_and(|head| head.format == Format::Logfmt);
-    let Some((message, component, part)) = is_logfmt.then(|| quoted(line.text)).flatten() else {
+    match line.head {
+        Some(Head { format: Format::Logfmt, .. }) => unquote_logfmt(joiner, line, output),
+        _ => joiner.push(line, output),
+    }
+}
+
+#[inline(never)]
+fn unquote_logfmt(joiner: &mut Joiner, line: &Line, output: &mut Output) {
+    let Some((message, component, part)) = quoted(line.text) else {
         return joiner.push(line, output);
     };
     let mut text = take(&mut joiner.unquoted);

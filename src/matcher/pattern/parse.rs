@@ -44,7 +44,7 @@ pub fn parse(source: &str, names: &mut Names) -> Result<Pattern, String> {
         let bare = name.strip_suffix('*').unwrap_or(name);
         let slot = if matches!(bare, "" | "_") { None } else { Some(names.capture(bare)?) };
         if bare == name {
-            pieces.push(Piece::Word(slot, Vec::new()));
+            pieces.push(Piece::Word { slot, next: Vec::new(), space: None });
         } else {
             wildcards.push(slot);
             between.push(std::mem::take(&mut pieces));
@@ -59,7 +59,11 @@ fn push_letter(pieces: &mut Vec<Piece>, letter: char) {
     let mut buffer = [0; 4];
     let bytes = letter.encode_utf8(&mut buffer).as_bytes();
     match pieces.last_mut() {
-        Some(Piece::Text(text) | Piece::Word(_, text)) => text.extend_from_slice(bytes),
+        Some(Piece::Text(text)) => text.extend_from_slice(bytes),
+        Some(Piece::Word { next, space, .. }) => {
+            *space = space.or((letter == ' ').then_some(next.len()));
+            next.extend_from_slice(bytes);
+        }
         _ => pieces.push(Piece::Text(bytes.to_vec())),
     }
 }
