@@ -6,6 +6,7 @@ use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
+use rustix::fs::{CWD, RenameFlags, renameat_with};
 use serde::de::DeserializeOwned;
 
 use super::format::{self, Encoded, FORMAT, Refusal};
@@ -66,13 +67,22 @@ impl Folder {
         if sync {
             file.sync_data()?;
         }
-        fs::rename(&unfinished, &latest)?;
+        // ext4 starts writing a file out when it replaces another, but not when they swap names.
+        // The first save has nothing to swap with, and some file systems cannot.
+        renameat_with(CWD, &unfinished, CWD, &latest, RenameFlags::EXCHANGE)
+            .or_else(|_| fs::rename(&unfinished, &latest))?;
         if sync {
+            fs::remove_file(&unfinished).ok();
             fs::hard_link(&latest, &unfinished)?;
             fs::rename(&unfinished, last_synced)?;
             handle.sync_all()?;
         }
         Ok(())
+    }
+
+    /// Freeing the previous state can wait for the disk, so no scrape waits for this.
+    pub fn remove_previous(&self) {
+        fs::remove_file(self.path.join(UNFINISHED)).ok();
     }
 }
 

@@ -43,10 +43,10 @@ impl Store {
         let (jobs, queue) = mpsc::channel::<(Encoded, bool)>();
         let (done, results) = mpsc::channel();
         let write_all = move || {
-            queue
-                .iter()
-                .map(|(encoded, sync)| folder.write(&encoded, sync))
-                .try_for_each(|result| done.send(result))
+            for (encoded, sync) in queue {
+                done.send(folder.write(&encoded, sync)).ok();
+                folder.remove_previous();
+            }
         };
         thread::Builder::new().name("state".to_owned()).spawn(write_all)?;
         Ok((
