@@ -20,6 +20,10 @@ use crate::state::Store;
 use crate::tail::{Notice, Sink};
 
 const POLL_INTERVAL: Duration = Duration::from_millis(250);
+/// A scrape has to read what is waiting, so in a flood less is left to wait.
+const POLL_INTERVAL_IN_FLOOD: Duration = Duration::from_millis(40);
+/// This much between two polls is a flood.
+const FLOOD_BYTES: u64 = 256 * 1024;
 /// Between scrapes, a kill costs only reading these seconds of logs again.
 const SAVE_INTERVAL: Duration = Duration::from_secs(10);
 /// Once a file is gone, its counts are nowhere else.
@@ -39,6 +43,7 @@ pub struct Engine {
     /// What was there at the start has been read.
     ready: Arc<AtomicBool>,
     has_more: bool,
+    bytes_since_poll: u64,
     last_save: Instant,
     save_interval: Duration,
 }
@@ -82,6 +87,7 @@ impl Engine {
             scrapers: saved.scrapers,
             ready,
             has_more: false,
+            bytes_since_poll: 0,
             last_save: Instant::now(),
             save_interval: SAVE_INTERVAL,
         }
@@ -104,7 +110,9 @@ impl Engine {
             }
             if Instant::now() >= next_poll {
                 self.poll();
-                next_poll = Instant::now() + POLL_INTERVAL;
+                let is_flood = std::mem::take(&mut self.bytes_since_poll) >= FLOOD_BYTES;
+                next_poll =
+                    Instant::now() + if is_flood { POLL_INTERVAL_IN_FLOOD } else { POLL_INTERVAL };
             }
             self.read();
         }
@@ -141,8 +149,10 @@ impl Engine {
         let now = Timestamp::now();
         self.pipeline.registry.now = now.as_second();
         action(&mut self.inputs, SystemTime::now(), &mut |component, stream, notice| {
-            if matches!(notice, Notice::FileEnded(_)) {
-                self.save_interval = SAVE_INTERVAL_AFTER_DELETION;
+            match &notice {
+                Notice::Block(block) => self.bytes_since_poll += block.bytes.len() as u64,
+                Notice::FileEnded(_) => self.save_interval = SAVE_INTERVAL_AFTER_DELETION,
+                _ => {}
             }
             stream.clock.set_latest(now);
             self.pipeline.handle(component, stream, notice, |_| {});

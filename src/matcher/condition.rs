@@ -124,12 +124,13 @@ impl Scope<'_> {
 }
 
 impl Condition {
-    /// The best set of literals of which every matching record has one.
+    /// Literals of which every matching record has one: those of the first test that has good
+    /// ones, since only the rule's author knows which are rare, or else the best.
     pub fn literals(&self) -> Option<Vec<Literal>> {
-        self.tests
-            .iter()
-            .filter_map(Test::literals)
-            .max_by_key(|literals| literals.iter().map(Literal::strength).min())
+        let sets = || self.tests.iter().filter_map(Test::literals);
+        sets()
+            .find(|literals| literals.iter().all(Literal::is_telling))
+            .or_else(|| sets().max_by_key(|literals| literals.iter().map(Literal::strength).min()))
     }
 
     /// Keeps its captures only if it holds.
@@ -138,18 +139,21 @@ impl Condition {
         self.first_bits & view.scratch.first_bit != 0 && self.passes_tests(view)
     }
 
+    // Here and below, plain loops: the compiler leaves iterator chains of this size as calls.
     fn passes_tests(&self, view: &mut View) -> bool {
         let before = view.scratch.captures.len();
-        let holds = self.tests.iter().all(|test| match test.subject {
-            Subject::Text => {
-                test.passes(Subject::Message, view) || test.passes(Subject::Error, view)
+        for test in &self.tests {
+            // `Text` is located as the message, and falls back on the error.
+            let mut subject = test.subject;
+            while !test.passes(subject, view) {
+                if subject != Subject::Text {
+                    view.scratch.captures.truncate(before);
+                    return false;
+                }
+                subject = Subject::Error;
             }
-            subject => test.passes(subject, view),
-        });
-        if !holds {
-            view.scratch.captures.truncate(before);
         }
-        holds
+        true
     }
 }
 
@@ -190,10 +194,13 @@ impl Test {
         if self.first_bits & Start::first_bit(start as u8) == 0 {
             return false;
         }
-        self.patterns.iter().filter(|(opening, _)| opening.admits(start)).any(|(_, pattern)| {
+        for (opening, pattern) in &self.patterns {
+            if opening.admits(start) && pattern.matches(&text[..end], from, captures) {
+                return true;
+            }
             captures.truncate(before);
-            pattern.matches(&text[..end], from, captures)
-        })
+        }
+        false
     }
 }
 

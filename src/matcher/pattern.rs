@@ -155,18 +155,19 @@ impl Pattern {
     pub fn matches(&self, text: &[u8], from: usize, captures: &mut Captures) -> bool {
         match self {
             Self::Runs(first, runs) => {
-                let end =
-                    if first.is_empty() { Some(from) } else { fit(first, text, from, captures) };
-                end.and_then(|end| {
-                    runs.iter().try_fold(end, |at, run| run.find(text, at, captures))
-                })
-                .is_some()
+                let mut end = fit(first, text, from, captures);
+                for run in runs {
+                    let Some(at) = end else { break };
+                    end = run.find(text, at, captures);
+                }
+                end.is_some()
             }
             Self::Regex { regex, groups } => match_regex(regex, groups, text, from, captures),
         }
     }
 }
 
+#[cold]
 #[inline(never)]
 fn match_regex(
     regex: &Regex,
@@ -187,7 +188,7 @@ fn match_regex(
 
 impl Run {
     /// Where the run ends, at the first place from `from` on where it fits.
-    #[inline]
+    #[inline(always)]
     fn find(&self, text: &[u8], from: usize, captures: &mut Captures) -> Option<usize> {
         let (start, end) = match &self.until {
             Until::End => (text.len(), text.len()),
@@ -210,11 +211,14 @@ impl Run {
                 }
             }
         };
-        captures.extend(self.slot.map(|slot| (slot, from..start)));
+        if let Some(slot) = self.slot {
+            captures.push((slot, from..start));
+        }
         Some(end)
     }
 }
 
+#[inline(always)]
 fn fit(pieces: &[Piece], text: &[u8], mut at: usize, captures: &mut Captures) -> Option<usize> {
     for piece in pieces {
         let rest = &text[at..];
@@ -235,7 +239,7 @@ fn fit(pieces: &[Piece], text: &[u8], mut at: usize, captures: &mut Captures) ->
 }
 
 /// A word ends where `next` first follows, and at the latest before a space or a newline.
-#[inline]
+#[inline(always)]
 fn word_length(text: &[u8], next: &[u8], space: Option<usize>) -> Option<usize> {
     let longest = &text[..text.len().min(LONGEST_WORD)];
     // If `next` has a space, the first space in the text must be that one.

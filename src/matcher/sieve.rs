@@ -51,11 +51,14 @@ impl Literal {
         matches!(self, Self::Opening(_) | Self::RareSeverity) || self.text().len() >= WINDOW
     }
 
+    /// Whether it is cheap, and also long enough to be rare.
+    pub fn is_telling(&self) -> bool {
+        self.is_cheap() && !matches!(self, Self::Opening(text) if text.len() < TELLING_OPENING)
+    }
+
     /// Higher is better.
     pub fn strength(&self) -> (bool, bool, usize) {
-        let is_telling_opening =
-            matches!(self, Self::Opening(text) if text.len() >= TELLING_OPENING);
-        (self.is_cheap(), is_telling_opening, self.text().len())
+        (self.is_cheap(), self.is_telling() && matches!(self, Self::Opening(_)), self.text().len())
     }
 }
 
@@ -225,7 +228,7 @@ impl Sieve {
     }
 
     /// A literal's start and one gram of its end are enough to let a record through.
-    #[inline]
+    #[inline(always)]
     fn verify(&self, text: &[u8], gram: u64, offset: usize, report: &mut impl FnMut(usize)) {
         for long in self.longs[bucket_index(gram)].iter().filter(|long| long.gram == gram) {
             if offset

@@ -147,6 +147,7 @@ impl View<'_> {
         }
     }
 
+    #[inline(never)]
     fn work_out(&mut self, subject: Subject) -> Option<Range<usize>> {
         let (record, text) = (self.record, &mut self.scratch.text);
         let start = text.len();

@@ -129,6 +129,7 @@ impl<'a> Record<'a> {
         unwrapped.flatten().unwrap_or_else(|| self.split().0)
     }
 
+    #[inline]
     pub fn error(&self) -> Option<Text<'a>> {
         let mut fields = self.split().1;
         fields.find(|(key, _)| matches!(*key, b"err" | b"error")).map(|(_, value)| value)
@@ -138,6 +139,7 @@ impl<'a> Record<'a> {
         self.split().1.get(name)
     }
 
+    #[inline]
     fn split(&self) -> (Text<'a>, Fields<'a>) {
         let body = self.body();
         let unstructured = (Text::from(body), Fields::new(b"", Syntax::Pairs));

@@ -23,6 +23,10 @@ const KNOWN: [&str; 13] = [
 
 /// The last component that `name` mentions as a whole word.
 pub fn named_in(name: &str) -> Option<&'static str> {
+    // k0s names one on every line.
+    if let Some(known) = KNOWN.into_iter().find(|known| *known == name) {
+        return Some(known);
+    }
     let is_edge = |neighbour: Option<char>| !neighbour.is_some_and(char::is_alphanumeric);
     let position = |known: &str| {
         let mut mentions = name.rmatch_indices(known).map(|(at, _)| at);
@@ -31,7 +35,8 @@ pub fn named_in(name: &str) -> Option<&'static str> {
                 && is_edge(name[at + known.len()..].chars().next())
         })
     };
-    let mentions = KNOWN.into_iter().filter_map(|known| Some((position(known)?, known)));
+    let contained = KNOWN.into_iter().filter(|known| name.contains(known));
+    let mentions = contained.filter_map(|known| Some((position(known)?, known)));
     // A distribution's name often stands in a node's name, after the component's.
     mentions
         .max_by_key(|&(at, known)| (!matches!(known, "k3s" | "rke2" | "k0s"), at))

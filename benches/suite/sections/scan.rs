@@ -74,7 +74,7 @@ fn check_text(report: &str, counts: &Counts) -> Result<()> {
         words.filter_map(|word| word.parse::<f64>().ok()).sum()
     };
     let (start, _) = report.split_once(" records").context("no records")?;
-    let records = start.rsplit(' ').next().map_or(0.0, sum);
+    let records = start.rsplit([' ', '(']).next().map_or(0.0, sum);
     let refusals = report.lines().find(|line| line.contains("Refused connections"));
     counts.check_report(records, refusals.map_or(0.0, sum))
 }
