@@ -44,7 +44,7 @@ enum Awaited {
 impl Awaited {
     #[inline]
     fn after(line: &[u8], head: Head) -> Option<Self> {
-        match (head.format, &line[head.body..]) {
+        match (head.format, line[head.body..].trim_ascii_end()) {
             (Format::Klog, [.., b'=', b'<']) => Some(Self::BlockEnd),
             (Format::Klog, [.., b' ', b'{']) => Some(Self::Brace),
             (Format::Klog, body @ [.., b')', b':']) if body.starts_with(b"Trace[") => {

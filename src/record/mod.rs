@@ -6,6 +6,7 @@
 mod clipped;
 mod clock;
 mod collapsed;
+mod copied;
 mod decoder;
 mod fields;
 mod frame;

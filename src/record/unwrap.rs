@@ -10,7 +10,7 @@ use super::frame::{self, Frame};
 use super::head::{Format, Head};
 use super::joiner::{Joiner, Line, Part};
 use super::prefix::{self, Prefix};
-use super::{Origin, Output, collapsed};
+use super::{Origin, Output, collapsed, copied};
 use crate::tail::component;
 
 const BOM: &[u8] = "\u{feff}".as_bytes();
@@ -59,7 +59,9 @@ impl Unwrapper {
     /// Kept apart, so that the path of a runtime's lines stays short.
     #[inline(never)]
     fn other_line(&mut self, text: &[u8], number: u64, output: &mut Output) {
-        let (text, mut decoded) = (text.strip_prefix(BOM).unwrap_or(text), take(&mut self.decoded));
+        let text = text.strip_prefix(BOM).unwrap_or(text);
+        let cleaned = copied::cleaned(text);
+        let (text, mut decoded) = (cleaned.as_deref().unwrap_or(text), take(&mut self.decoded));
         let frame = match frame::is_docker(text) {
             true => Some(Frame::docker(text, &mut decoded)),
             false => Frame::cri(text),

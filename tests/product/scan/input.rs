@@ -146,6 +146,36 @@ fn a_damaged_archive_gives_its_good_part_and_an_error() {
 }
 
 #[test]
+fn a_log_copied_from_a_terminal_or_a_page_counts_as_the_original() {
+    let incident = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/incident/*.log");
+    let logs = glob::glob(incident).unwrap().map(|path| fs::read_to_string(path.unwrap()).unwrap());
+    let original: String = logs.collect();
+    let counts = |log: &str| {
+        let page = piped(log, &["--output=prometheus"]).page().text;
+        Vec::from_iter(page.lines().filter(|line| !line.contains("_bytes_")).map(str::to_owned))
+    };
+    let each_line = |change: fn(&str) -> String| original.lines().map(change).collect::<String>();
+    assert!(counts(&original).iter().any(|line| line.contains("waited_on=\"etcd\"")));
+    for (change, copy) in [
+        ("trailing spaces", original.replace('\n', " \t\n")),
+        ("no-break spaces", original.replace(' ', "\u{a0}")),
+        ("curly quotes", original.replace('"', "”").replace('\'', "’")),
+        ("coloured lines", each_line(|line| format!("\x1b[0;1;31m{line}\x1b[0m\n"))),
+        ("a coloured prefix", each_line(|line| format!("\x1b[96mcp1\x1b[0m {line}\n"))),
+        ("grep's colours", original.replace("webhook", "\x1b[01;31m\x1b[Kwebhook\x1b[m\x1b[K")),
+    ] {
+        assert_eq!(counts(&copy), counts(&original), "{change}");
+    }
+}
+
+#[test]
+fn curly_quotes_inside_a_value_stay_text() {
+    let agent = "x” err=”dial tcp 192.0.2.1:1: connect: connection refused";
+    let log = klog('I', TIME, &format!("\"HTTP\" userAgent=\"{agent}\""));
+    assert_eq!(piped(log, &["--output=prometheus"]).page().total(REFUSED, &[]), 0.0);
+}
+
+#[test]
 fn what_cannot_be_read_is_an_error_that_names_the_cause() {
     let saved = Saved::new();
     let tar = [&b"a.log"[..], &[0; 252], b"ustar\0"].concat();

@@ -181,3 +181,13 @@ fn what_is_cut_at_a_limit_is_said_and_still_counts() {
         assert_says(&report["notes"].to_string(), words);
     }
 }
+
+#[test]
+fn the_readme_shows_a_real_report() {
+    let (_, example) =
+        include_str!("../../../README.md").split_once("$ kubelog-exporter scan ").unwrap();
+    let (arguments, shown) = example.split("```").next().unwrap().split_once('\n').unwrap();
+    let arguments: Vec<_> = arguments.split(' ').collect();
+    let scan = Scan::run_in(env!("CARGO_MANIFEST_DIR").as_ref(), b"", &arguments);
+    assert_says(&scan.stdout, shown);
+}
