@@ -14,6 +14,7 @@ use super::format::{self, Encoded, FORMAT, Refusal};
 const LATEST: &str = "state.json";
 const LAST_SYNCED: &str = "state.synced.json";
 const UNFINISHED: &str = "state.tmp";
+const SHARED_FOLDER: u32 = 0o770;
 
 pub struct Folder {
     path: PathBuf,
@@ -24,7 +25,7 @@ pub struct Folder {
 /// Lets an exporter that is not root, but is in the folder's group, write there.
 pub fn share_with_group(path: &Path) -> Result<()> {
     let shared = fs::create_dir_all(path)
-        .and_then(|()| fs::set_permissions(path, Permissions::from_mode(0o770)));
+        .and_then(|()| fs::set_permissions(path, Permissions::from_mode(SHARED_FOLDER)));
     shared.with_context(|| format!("cannot prepare {}", path.display()))
 }
 
@@ -62,6 +63,10 @@ impl Folder {
         // It holds a little log text, and the logs are not everyone's to read.
         let mut file =
             OpenOptions::new().write(true).create_new(true).mode(0o600).open(&unfinished)?;
+        // The next exporter may be another user of the group, and no capability lets it read this.
+        if handle.metadata()?.permissions().mode() & 0o777 == SHARED_FOLDER {
+            file.set_permissions(Permissions::from_mode(0o660))?;
+        }
         file.write_all(encoded.header().as_bytes())?;
         file.write_all(&encoded.body)?;
         if sync {

@@ -26,6 +26,15 @@ fn it_writes_only_on_change_and_only_for_its_owner() {
 }
 
 #[test]
+fn in_a_shared_folder_the_group_can_take_the_state_over() {
+    let folder = tempfile::tempdir().unwrap();
+    share_with_group(folder.path()).unwrap();
+    Store::open::<String>(folder.path()).unwrap().0.save(&"one", PATIENCE);
+    let mode = fs::metadata(folder.path().join("state.json")).unwrap().permissions().mode();
+    assert_eq!(mode & 0o777, 0o660);
+}
+
+#[test]
 fn after_a_power_cut_the_last_synced_state_is_used() {
     let folder = tempfile::tempdir().unwrap();
     let (mut store, _) = Store::open::<String>(folder.path()).unwrap();
