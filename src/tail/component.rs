@@ -21,7 +21,7 @@ const KNOWN: [&str; 13] = [
     "microshift",
 ];
 
-/// The last component that `name` mentions as a whole word.
+/// The component that `name` starts with, as a pod's does, or else the last that it mentions.
 pub fn named_in(name: &str) -> Option<&'static str> {
     // k0s names one on every line.
     if let Some(known) = KNOWN.into_iter().find(|known| *known == name) {
@@ -39,7 +39,7 @@ pub fn named_in(name: &str) -> Option<&'static str> {
     let mentions = contained.filter_map(|known| Some((position(known)?, known)));
     // A distribution's name often stands in a node's name, after the component's.
     mentions
-        .max_by_key(|&(at, known)| (!matches!(known, "k3s" | "rke2" | "k0s"), at))
+        .max_by_key(|&(at, known)| (!matches!(known, "k3s" | "rke2" | "k0s"), at == 0, at))
         .map(|(_, known)| known)
 }
 
@@ -60,6 +60,7 @@ mod tests {
             ("/pods/kube-system_etcd-cp1_1/etcd/0.log", "etcd"),
             ("kube-scheduler-etcd-1_kube-system_kube-scheduler-3f.log", "kube-scheduler"),
             ("kube-apiserver-rke2-server-1.log", "kube-apiserver"),
+            ("kube-scheduler-prod-etcd-1.log", "kube-scheduler"),
             ("/var/log/k3s.log", "k3s"),
             ("/etcd/backups/fetcdump.log", UNKNOWN),
         ] {

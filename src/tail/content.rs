@@ -144,18 +144,26 @@ impl Content {
     }
 
     pub fn mark_at_end(&mut self) -> io::Result<Mark> {
-        let mut mark =
-            Mark { offset: self.stated_length()?, head: self.bytes(0, HEAD), window_hash: 0 };
+        Ok(self.mark_at(self.stated_length()?))
+    }
+
+    pub fn mark_at(&mut self, offset: u64) -> Mark {
+        let mut mark = Mark { offset, head: self.bytes(0, HEAD), window_hash: 0 };
         mark.head.truncate(mark.window_length());
         mark.window_hash =
             XxHash3_64::oneshot(&self.bytes(mark.window_start(), mark.window_length()));
-        Ok(mark)
+        mark
     }
 
     /// Whether it starts as the marked content does, as far as both go.
     pub fn starts_like(&mut self, mark: &Mark) -> bool {
         let head = self.bytes(0, mark.head.len());
         !head.is_empty() && mark.head.starts_with(&head)
+    }
+
+    /// Whether it has all of a full head, which with its timestamps no other log has.
+    pub fn has_head_of(&mut self, mark: &Mark) -> bool {
+        mark.head.len() == HEAD && self.bytes(0, HEAD) == mark.head
     }
 
     /// Whether it has all the content up to the mark.

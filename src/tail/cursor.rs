@@ -29,6 +29,9 @@ pub struct Cursor {
     pub is_listed: bool,
     #[serde(skip)]
     pub is_deleted: bool,
+    /// Its mark has been made or checked since the exporter started.
+    #[serde(skip)]
+    pub is_confirmed: bool,
 }
 
 impl Cursor {
@@ -45,6 +48,7 @@ impl Cursor {
             content,
             is_listed: true,
             is_deleted: false,
+            is_confirmed: true,
         }
     }
 

@@ -153,6 +153,10 @@ impl Discovery {
         let mut runs: Vec<_> = names.map(|name| (run_of(&name), name)).collect();
         runs.sort_by(|one, other| other.0.cmp(&one.0).then_with(|| one.1.cmp(&other.1)));
         runs.dedup_by(|one, other| one.0.is_some() && one.0 == other.0);
+        // Beside the kubelet's numbered files, any other is somebody's copy.
+        if runs.first().is_some_and(|(run, _)| run.is_some()) {
+            runs.retain(|(run, _)| run.is_some());
+        }
         for (newer, (run, name)) in runs.iter().enumerate() {
             self.add(folder.join(name), container.to_owned(), run.map_or(0, |_| newer));
         }

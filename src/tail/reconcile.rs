@@ -47,7 +47,9 @@ impl<S> Log<S> {
             }
         }
         if !strangers.is_empty() {
+            strangers.retain_mut(|stranger| !self.is_being_unpacked(folder, stranger));
             self.pair_orphans(&mut strangers);
+            self.resume_cut_files(&mut strangers, sink);
             self.ignore_copies(folder, &mut strangers)?;
         }
         for Stranger { entry, mut content } in strangers {
@@ -88,8 +90,37 @@ impl<S> Log<S> {
                 cursor.verify()?;
             }
         }
-        cursor.is_listed = true;
+        (cursor.is_listed, cursor.is_confirmed) = (true, true);
         Ok(None)
+    }
+
+    /// A listing shows only the plain file while `gunzip` is writing it, or if it keeps both.
+    fn is_being_unpacked(&mut self, folder: &Path, stranger: &mut Stranger) -> bool {
+        let name = format!("{}.gz", stranger.entry.name);
+        let archive =
+            self.cursors.iter_mut().find(|cursor| !cursor.is_listed && cursor.name == name);
+        archive.is_some_and(|archive| {
+            archive.is_listed = stranger.content.starts_like(&archive.mark)
+                && Content::open(folder, &Entry { name, stat: archive.stat }).is_ok();
+            archive.is_listed
+        })
+    }
+
+    /// A power cut can take the end of a log and leave the state, which is then ahead of it.
+    fn resume_cut_files(&mut self, strangers: &mut Vec<Stranger>, sink: Sink<S>) {
+        let is_suspect = |cursor: &&mut Cursor| cursor.was_truncated && !cursor.is_confirmed;
+        for orphan in self.cursors.iter_mut().filter(is_suspect) {
+            let found = strangers.iter_mut().position(|stranger| {
+                stranger.entry.stat.inode == orphan.stat.inode
+                    && stranger.content.has_head_of(&orphan.mark)
+            });
+            if let Some(Stranger { entry, mut content }) = found.map(|at| strangers.remove(at)) {
+                orphan.mark = content.mark_at(orphan.mark.offset.min(entry.stat.size));
+                orphan.move_to(entry, content);
+                sink(&self.component, &mut self.stream, Notice::FileEnded(orphan.id));
+                sink(&self.component, &mut self.stream, Notice::Lost(Loss::Truncated));
+            }
+        }
     }
 
     fn pair_orphans(&mut self, strangers: &mut Vec<Stranger>) {
@@ -178,7 +209,8 @@ impl Stranger {
         // can no longer be renamed back.
         let keeps_name =
             orphan.is_gzip() || (!is_newest && Name::parse(&orphan.name).is_from_kubelet());
-        let may_be = !keeps_name || self.entry.name == orphan.name || self.is_archive_of(orphan);
+        let may_be = !keeps_name
+            || self.entry.name.trim_end_matches(".gz") == orphan.name.trim_end_matches(".gz");
         let holds = may_be && self.content.holds(mark);
         self.content.rest();
         holds

@@ -24,9 +24,17 @@ pub enum Age<'a> {
     Live,
 }
 
-const LUMBERJACK: &str = "-0000-00-00T00-00-00.000";
-const DATES: [&str; 5] =
-    ["00000000-000000", "00000000-0000000000", "0000-00-00", "0000000000", "00000000"];
+/// From lumberjack, and from logrotate's `extension`.
+const DATES_BEFORE_EXTENSION: [&str; 2] = ["-0000-00-00T00-00-00.000", "-00000000"];
+const DATES: [&str; 7] = [
+    "00000000-000000",
+    "00000000-0000000000",
+    "0000-00-00",
+    "00000000000000",
+    "000000000000",
+    "0000000000",
+    "00000000",
+];
 
 impl<'a> Name<'a> {
     pub fn parse(name: &'a str) -> Self {
@@ -51,8 +59,18 @@ fn rotated(name: &str) -> Option<(String, Age<'_>)> {
         return Some((live.to_owned(), Age::Dated(date)));
     }
     let (stem, extension) = name.rsplit_once('.')?;
-    if let Some((stem, date)) = split_shape(stem, LUMBERJACK) {
+    if let Some((stem, date)) =
+        DATES_BEFORE_EXTENSION.iter().find_map(|shape| split_shape(stem, shape))
+    {
         return Some((format!("{stem}.{extension}"), Age::Dated(date)));
+    }
+    // After a digit, a number is more likely part of a version or an address.
+    if let Some((stem, number)) = stem.rsplit_once('.')
+        && let Ok(number) = number.parse()
+        && extension == "log"
+        && !stem.ends_with(|last: char| last.is_ascii_digit())
+    {
+        return Some((format!("{stem}.log"), Age::Numbered(Reverse(number))));
     }
     let age = match extension {
         "old" => Age::Previous,
@@ -77,6 +95,9 @@ mod tests {
         for names in [
             &["0.log.20260102-030405.gz", "0.log.20260102-030415", "0.log"][..],
             &["etcd.log.10.gz", "etcd.log.2.gz", "etcd.log.1", "etcd.log"],
+            &["k3s-20260101.log.gz", "k3s.2.log.gz", "k3s.1.log", "k3s.log"],
+            &["node-192.0.2.10.log.1", "node-192.0.2.10.log"],
+            &["k3s.log-202601020304.gz", "k3s.log"],
             &["k3s.log-20260101.gz", "k3s.log-20260102", "k3s.log.old", "k3s.log"],
             &[
                 "kubelet-2026-01-02T03-04-05.000.log.gz",

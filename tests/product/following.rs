@@ -33,6 +33,25 @@ fn containers_are_found_when_they_appear_and_tenants_never() {
 }
 
 #[test]
+fn what_an_operator_unpacks_or_copies_counts_once() {
+    let (node, history) = (Node::new(), cri(&refusals(30)));
+    let (log, rotated) = (node.pod_log("etcd", 0), rotated_name(&node.pod_log("etcd", 0), 1));
+    append(&rotated, &history);
+    compress(&rotated, || {});
+    append(&log, cri(&refusals(3)));
+    let daemon = node.start();
+    for part in history.as_bytes().chunks(2000) {
+        append(&rotated, part);
+        assert_refused(&daemon, 33);
+    }
+    fs::remove_file(with_suffix(&rotated, ".gz")).unwrap();
+    assert_refused(&daemon, 33);
+    compress(&rotated, || assert_refused(&daemon, 33));
+    fs::copy(&log, log.with_file_name("backup.log")).unwrap();
+    assert_refused(&daemon, 33);
+}
+
+#[test]
 fn one_file_by_several_paths_counts_once() {
     let (node, log) = (Node::new(), |node: &Node| node.pod_log("etcd", 0));
     append(&log(&node), cri(&refusals(1)));

@@ -74,7 +74,7 @@ impl Shelf {
                     met.push(file.header.id());
                     admit(&mut self.files, file);
                 }
-                Ok(None) => headless = true,
+                Ok(None) => headless |= !listing::is_archived(path),
                 Err(error) if error.kind() == io::ErrorKind::NotFound => {}
                 Err(error) => {
                     // A file that cannot be opened just now is not gone.
