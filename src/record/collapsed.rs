@@ -22,13 +22,27 @@ pub fn next_record(line: &[u8], head: Head) -> Option<(usize, Head)> {
             matches!(head.format, Format::Klog | Format::Json).then_some((space + 1, head))
         }),
         Format::Json => {
-            static OBJECT_END: LazyLock<Finder> = LazyLock::new(|| Finder::new("} "));
-            OBJECT_END.find(line)?;
-            let rest = line[nested_length(line)..].trim_ascii_start();
+            let rest = after_object(line)?;
             Some((line.len() - rest.len(), Head::parse(rest)?))
         }
         _ => None,
     }
+}
+
+/// Whether `line` has the signs of a collapsed one.
+#[inline]
+pub fn may_be(line: &[u8], head: Head) -> bool {
+    match head.format {
+        Format::Klog => lost_padding(line),
+        Format::Json => after_object(line).is_some(),
+        _ => false,
+    }
+}
+
+fn after_object(line: &[u8]) -> Option<&[u8]> {
+    static OBJECT_END: LazyLock<Finder> = LazyLock::new(|| Finder::new("} "));
+    OBJECT_END.find(line)?;
+    Some(line[nested_length(line)..].trim_ascii_start()).filter(|rest| !rest.is_empty())
 }
 
 /// A process id that fills its columns has no padding to lose.

@@ -63,6 +63,16 @@ impl<'a> Frame<'a> {
         frame.content = decoded;
         frame
     }
+
+    /// `journalctl -o json`, whose keys are in capitals and in no order.
+    pub fn journal(line: &'a [u8], decoded: &'a mut Vec<u8>) -> Option<Self> {
+        matches!(line, [_, b'"', b'A'..=b'Z' | b'_', ..] | [_, b' ', b'"', b'_', ..])
+            .then_some(())?;
+        let message = Fields::new(line, Syntax::Json).get("MESSAGE")?;
+        decoded.clear();
+        message.decode_into(decoded);
+        Some(Self { stamp: b"", is_stdout: false, is_partial: false, content: decoded })
+    }
 }
 
 pub fn is_docker(line: &[u8]) -> bool {

@@ -4,7 +4,10 @@
 //! comes off the lines that continue a record and have no header to go by. Its unchanging words
 //! name the writer, which keeps interleaved pods and units apart.
 
-use memchr::memchr2_iter;
+use std::net::IpAddr;
+use std::ops::Range;
+
+use memchr::{memchr_iter, memchr2_iter};
 use serde::{Deserialize, Serialize};
 
 use super::head::{Head, has_shape};
@@ -26,12 +29,21 @@ pub struct Stripped<'a> {
     pub rest: &'a [u8],
 }
 
+fn starts_record(text: &[u8]) -> bool {
+    Head::parse(text).is_some() || has_shape(text, b"Trace[0")
+}
+
+/// The record after grep's `file:`, `line:` or both, which no space follows.
+pub fn after_grep(line: &[u8]) -> Option<&[u8]> {
+    let word = line[..line.len().min(LONGEST)].split(|byte| b" \t\"".contains(byte)).next()?;
+    memchr_iter(b':', word).map(|colon| &line[colon + 1..]).find(|rest| starts_record(rest))
+}
+
 /// Where the record starts in a line that has a prefix.
 pub fn length(line: &[u8]) -> Option<usize> {
     let window = &line[..line.len().min(LONGEST)];
     let window = window.split(|&byte| byte == b'"').next()?;
-    let starts_record = |text: &[u8]| Head::parse(text).is_some() || has_shape(text, b"Trace[0");
-    if starts_record(line) {
+    if starts_record(line) || after_grep(line).is_some() {
         return None;
     }
     memchr2_iter(b' ', b'\t', window)
@@ -41,7 +53,12 @@ pub fn length(line: &[u8]) -> Option<usize> {
 
 /// Whether ordinary text is unlikely to look like this.
 pub fn is_unmistakable(prefix: &[u8]) -> bool {
-    prefix.starts_with(b"[") || has_clock(prefix)
+    let text = String::from_utf8_lossy(prefix);
+    let last = text.split_whitespace().next_back().unwrap_or_default();
+    // stern ends with the container's name, and talosctl with the node's address.
+    let names_writer = component::named_in(last) == Some(last)
+        || last.strip_suffix(':').is_some_and(|node| node.parse::<IpAddr>().is_ok());
+    prefix.starts_with(b"[") || has_clock(prefix) || names_writer
 }
 
 fn has_clock(text: &[u8]) -> bool {
@@ -74,6 +91,25 @@ impl Prefix {
             writer: writer.join(" "),
             words,
         }
+    }
+
+    /// Where it stands again in `text`. Numbers alone prove nothing unless a record follows them.
+    pub fn next_in(&self, text: &[u8]) -> Option<Range<usize>> {
+        let starts = memchr_iter(b' ', text).map(|space| space + 1);
+        starts.filter(|&start| text.get(start) != Some(&b' ')).find_map(|start| {
+            let rest = self.strip(&text[start..])?.rest;
+            (!self.writer.is_empty() || starts_record(rest)).then(|| start..text.len() - rest.len())
+        })
+    }
+
+    /// Where in `text` it last starts a record.
+    pub fn last_before_header(&self, text: &[u8]) -> Option<usize> {
+        let (mut from, mut last) = (0, None);
+        while let Some(next) = self.next_in(&text[from..]) {
+            last = Head::parse(&text[from + next.end..]).map(|_| from + next.start).or(last);
+            from += next.end;
+        }
+        last
     }
 
     pub fn strip<'a>(&self, line: &'a [u8]) -> Option<Stripped<'a>> {

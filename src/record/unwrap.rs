@@ -24,7 +24,7 @@ pub struct Unwrapper {
     partials: [Clipped; 2],
     /// Most recently used first.
     prefixes: Vec<Prefix>,
-    /// A record without a prefix has been seen, so words before a header may be quoted text.
+    /// The last record had no prefix, so words before a header may be quoted text.
     is_bare: bool,
     pub joiner: Joiner,
     #[serde(skip)]
@@ -34,9 +34,13 @@ pub struct Unwrapper {
 /// How much of an unfinished line is whole records, if it is a collapsed log.
 pub fn whole_records(text: &[u8]) -> Option<usize> {
     let start = text.len() - text.strip_prefix(BOM).unwrap_or(text).len();
-    let start = start
-        + prefix::length(&text[start..]).filter(|_| !frame::is_framed(&text[start..])).unwrap_or(0);
-    Some(start + collapsed::last_record(&text[start..], Head::parse(&text[start..])?)?)
+    let line = &text[start..];
+    let skipped = prefix::length(line).filter(|_| !frame::is_framed(line)).unwrap_or(0);
+    let (words, content) = line.split_at(skipped);
+    let head = Head::parse(content).filter(|&head| collapsed::may_be(content, head))?;
+    let last_prefixed = (skipped > 0).then(|| Prefix::learn(words).last_before_header(content));
+    let last = last_prefixed.flatten().or_else(|| collapsed::last_record(content, head))?;
+    Some(start + skipped + last)
 }
 
 impl Unwrapper {
@@ -59,12 +63,15 @@ impl Unwrapper {
     /// Kept apart, so that the path of a runtime's lines stays short.
     #[inline(never)]
     fn other_line(&mut self, text: &[u8], number: u64, output: &mut Output) {
+        // A writer that keeps its offset through a truncation leaves a hole before its next line.
+        let text = &text[text.iter().take_while(|&&byte| byte == 0).count()..];
         let text = text.strip_prefix(BOM).unwrap_or(text);
         let cleaned = copied::cleaned(text);
         let (text, mut decoded) = (cleaned.as_deref().unwrap_or(text), take(&mut self.decoded));
-        let frame = match frame::is_docker(text) {
-            true => Some(Frame::docker(text, &mut decoded)),
-            false => Frame::cri(text),
+        let frame = match text.first() {
+            Some(b'{') if frame::is_docker(text) => Some(Frame::docker(text, &mut decoded)),
+            Some(b'{') => Frame::journal(text, &mut decoded),
+            _ => Frame::cri(text),
         };
         match frame {
             Some(frame) => self.frame(&frame, number, output),
@@ -116,8 +123,14 @@ impl Unwrapper {
         if line.head.is_some() {
             self.is_bare = true;
         } else if let Some(stripped) = self.strip_prefix(text) {
-            let prefix = &self.prefixes[0];
+            let (whole, prefix) = (text, &self.prefixes[0]);
             let (tag, text, head) = tagged(stripped.rest);
+            if head.is_some_and(|head| collapsed::may_be(text, head))
+                && prefix.next_in(text).is_some()
+            {
+                return self.split_at_prefixes(whole, whole.len() - text.len(), origin, output);
+            }
+            self.is_bare &= head.is_none();
             let origin = Origin {
                 stamp: stripped.stamp,
                 component: tag.or(prefix.component.as_deref()),
@@ -130,6 +143,10 @@ impl Unwrapper {
         {
             // journalctl indents the further lines of one message instead of repeating its prefix.
             line.writer = &prefix.writer;
+        } else if !self.is_bare
+            && let Some(text) = prefix::after_grep(text)
+        {
+            (line.text, line.head) = (text, Head::parse(text));
         }
         while let Some((length, next)) =
             line.head.and_then(|head| collapsed::next_record(line.text, head))
@@ -139,6 +156,24 @@ impl Unwrapper {
             (line.text, line.head) = (rest, Some(next));
         }
         unquote(&mut self.joiner, &line, output);
+    }
+
+    /// Gives a collapsed log its lines back. `skipped` is the length of its first prefix.
+    #[cold]
+    fn split_at_prefixes(
+        &mut self,
+        mut text: &[u8],
+        mut skipped: usize,
+        origin: Origin,
+        output: &mut Output,
+    ) {
+        let prefix = self.prefixes[0].clone();
+        while let Some(next) = prefix.next_in(&text[skipped..]) {
+            let (line, rest) = text.split_at(skipped + next.start);
+            self.unframed(line.trim_ascii_end(), origin, output);
+            (text, skipped) = (rest, next.len());
+        }
+        self.unframed(text, origin, output);
     }
 
     /// Leaves the prefix that came off at the front of `self.prefixes`.

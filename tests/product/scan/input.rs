@@ -6,6 +6,8 @@ use std::{fs, thread};
 
 use rustix::fs::{CWD, Mode, mkfifoat};
 
+use serde_json::json;
+
 use super::{REFUSED, Saved, assert_says, column, gzip, klog, piped, refusal};
 use crate::support::{Daemon, Page, Scan};
 
@@ -162,9 +164,39 @@ fn a_log_copied_from_a_terminal_or_a_page_counts_as_the_original() {
         ("curly quotes", original.replace('"', "”").replace('\'', "’")),
         ("coloured lines", each_line(|line| format!("\x1b[0;1;31m{line}\x1b[0m\n"))),
         ("a coloured prefix", each_line(|line| format!("\x1b[96mcp1\x1b[0m {line}\n"))),
+        ("grep -Hn", each_line(|line| format!("logs/a.log:12:{line}\n"))),
+        ("holes", each_line(|line| format!("\0\0\0{line}\n"))),
+        ("journalctl -o json", each_line(|line| format!("{}\n", json!({"MESSAGE": line})))),
         ("grep's colours", original.replace("webhook", "\x1b[01;31m\x1b[Kwebhook\x1b[m\x1b[K")),
     ] {
         assert_eq!(counts(&copy), counts(&original), "{change}");
+    }
+}
+
+#[test]
+fn prefixed_lines_count_when_collapsed_or_below_a_line_of_the_tool_itself() {
+    let incident = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/incident/*.log");
+    let counts = |log: &str| {
+        let page = piped(log, &["--output=prometheus"]).page();
+        [REFUSED, "kubelog_etcd_slow_operations_total", "kubelog_slow_trace_duration_seconds_sum"]
+            .map(|name| page.total(name, &[]))
+    };
+    for path in glob::glob(incident).unwrap() {
+        // Collapsed, this is far over the limit for a line.
+        let original = fs::read_to_string(path.unwrap()).unwrap().repeat(300);
+        assert_ne!(counts(&original), [0.0; 3]);
+        for prefix in [
+            "Jan 02 03:04:05 cp1 k3s[8]:",
+            "2026-01-02T03:04:05.1Z",
+            "etcd-cp1 etcd",
+            "192.0.2.10:",
+        ] {
+            let log: String = original.lines().map(|line| format!("{prefix} {line}\n")).collect();
+            let collapsed = Vec::from_iter(log.split_whitespace()).join(" ");
+            for copy in [collapsed, klog('W', TIME, "the tool's own warning") + &log] {
+                assert_eq!(counts(&copy), counts(&original), "{copy:.500}");
+            }
+        }
     }
 }
 
