@@ -61,8 +61,8 @@ rules:
   - name: certificate-error
     metric: kubelog_certificate_errors_total
     match:
-      text: '*x509: certificate <problem*>'
-      problem: [has expired, signed by unknown authority, is valid for, is not valid for any names]
+      text: ['*x509: certificate <problem*>', '*x509: cannot validate <problem*>']
+      problem: [has expired, signed by unknown authority, is valid for, is not valid for any names, certificate for]
     unless:
       # The token webhook's own record has been counted.
       message: Unable to authenticate the request
@@ -75,6 +75,8 @@ rules:
       - line: '{"level":"warn","ts":"2026-01-02T03:04:05Z","msg":"rejected connection on peer endpoint","error":"tls: failed to verify certificate: x509: certificate signed by unknown authority"}'
         labels: {reason: untrusted}
       - line: 'E0102 03:04:05.000001       1 leaderelection.go:332] error retrieving resource lock a/b: Get "https://cp:6443/": x509: certificate is valid for kubernetes, not cp'
+        labels: {reason: wrong_name}
+      - line: "E0102 03:04:05.000001       1 status.go:71] tls: x509: cannot validate certificate for 192.0.2.21 because it doesn't contain any IP SANs"
         labels: {reason: wrong_name}
     counterexamples:
       - 'E0102 03:04:05.000001       1 authentication.go:73] "Unable to authenticate the request" err="[invalid bearer token, Post \"https://auth.example.com/\": x509: certificate signed by unknown authority]"'
@@ -104,8 +106,8 @@ tables:
       when:
         message: [prober detected, failed to reach the peer, health check for peer, peer became inactive, failed to dial, failed to get cluster response]
     - value: other
-      when: {message: ['<_> failed with: ', loading OpenAPI spec]}
-    - {value: apiserver, when: {address: '*:6443$'}}
+      when: {message: ['<_> failed with: ', loading OpenAPI spec, Error updating APIService, 'DiscoveryManager: ']}
+    - {value: apiserver, when: {address: ['*:6443$', '*:16443$']}}
     - {value: etcd, when: {address: ['*:2379$', '*kine.sock']}}
     - {value: apiserver, when: {text: ['*/api/v1/', '*/apis/']}}
     - {value: etcd_peer, when: {address: '*:2380$'}}

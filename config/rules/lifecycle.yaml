@@ -47,6 +47,7 @@ rules:
       - message: [Starting Kubernetes Scheduler, Kubelet version, starting an etcd server, 'etcd Version: ', Starting kube-vip.io, kube-vip.io version=]
       - {message: 'Version: v', file: [server.go$, controllermanager.go$]}
       - {message: Starting$, file: controllermanager.go$}
+    unless: {component: [k3s$, kubelite$]}
     examples:
       - line: 'I0102 03:04:05.000001       1 server.go:150] Version: v1.34.3'
       - line: 'I0102 03:04:05.000001       1 controllermanager.go:187] "Starting" version="v1.34.3"'
@@ -55,12 +56,28 @@ rules:
       - '{"level":"info","ts":"2026-01-02T03:04:05Z","msg":"starting etcd server","local-member-id":"a1"}'
       - 'I0102 03:04:05.000001       1 taint_eviction.go:282] "Starting" controller="taint-eviction-controller"'
 
+  # A process that holds all components starts once.
+  - name: process-start
+    metric: kubelog_component_starts_total
+    match:
+      - message: [Starting k3s v, Starting rke2 v]
+      - {message: 'Version: v', file: server.go$, component: kubelite$}
+    examples:
+      - line: 'time="2026-01-02T03:04:05Z" level=info msg="Starting k3s v1.34.3+k3s1 (0a1b2c3d)"'
+      - {line: 'I0102 03:04:05.000001       1 server.go:150] Version: v1.34.3', component: kubelite}
+    counterexamples:
+      - 'time="2026-01-02T03:04:05Z" level=info msg="Starting k3s.cattle.io/v1, Kind=Addon controller"'
+
   - name: fatal-exit
     metric: kubelog_component_fatal_exits_total
     match:
       - message: &lease-lost [leaderelection lost, Leaderelection lost, migration leaderelection lost, 'lost leadership, restarting', 'lost services leadership, restarting']
       - {message: command failed$, error: '*'}
+      # In JSON these have no severity.
+      - message: ['Error creating leases: ', 'PostStartHook "<_>" failed: ']
       - severity: fatal
+    # kube-vip exits by an empty panic, after the error that has been counted.
+    unless: {message: 'panic:$'}
     labels: {reason: <table.exit-reason>}
     examples:
       - line: 'E0102 03:04:05.000001       1 server.go:252] "Leaderelection lost"'
@@ -72,6 +89,7 @@ rules:
       - line: "panic: runtime error: index out of range [recovered]\n\tpanic: runtime error: index out of range\n\ngoroutine 1 [running]:"
         labels: {reason: panic}
     counterexamples:
+      - "panic: \n\ngoroutine 52 [running]:"
       - 'I0102 03:04:05.000001       1 server.go:248] "Requested to terminate, exiting"'
       - 'E0102 03:04:05.000001       1 runtime.go:79] Observed a panic: "invalid memory address"'
 

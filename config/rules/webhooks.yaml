@@ -47,6 +47,9 @@ rules:
     counterexamples:
       - 'E0102 03:04:05.000001       1 dispatcher.go:214] failed calling webhook "a.example.com": failed to call webhook: Post "https://a.svc:443/": EOF'
       - 'W0102 03:04:05.000001       1 dispatcher.go:217] Failed calling webhook, failing closed a.example.com: failed calling webhook "a.example.com": failed to call webhook: Post "https://a.svc:443/": context canceled'
+      - |-
+        W0102 03:04:05.000001       1 dispatcher.go:217] Failed calling webhook, failing closed a.example.com: context canceled
+        root@cp1:~#
       - 'W0102 03:04:05.000001       1 dispatcher.go:225] rejected by webhook "a.example.com": Failed calling webhook, failing open b.example.com: EOF'
 
   - name: conversion-webhook
@@ -133,7 +136,7 @@ rules:
     match:
       - message: '<apiservice> failed with: failing or missing response from <_>: <cause*>'
       # An API without endpoints is not checked, and shows only here.
-      - message: 'loading OpenAPI spec for "<apiservice>" failed with: <cause*>'
+      - message: ['loading OpenAPI spec for "<apiservice>" failed with: <cause*>', 'Error updating APIService "<apiservice>" with err: <cause*>']
         cause: '*ResponseCode: 503'
     labels: {apiservice: <apiservice>, reason: <table.cause>}
     examples:
@@ -141,6 +144,8 @@ rules:
         labels: {apiservice: v1beta1.metrics.k8s.io, reason: http_error}
       - line: "E0102 03:04:05.000001       1 controller.go:113] \"Unhandled Error\" err=<\n\tloading OpenAPI spec for \"v1.example.com\" failed with: failed to retrieve openAPI spec, http error: ResponseCode: 503, Body: service unavailable\n\t, Header: map[]\n > logger=\"UnhandledError\""
         labels: {apiservice: v1.example.com, reason: http_error}
+      - line: 'E0102 03:04:05.000001       1 controller.go:146] Error updating APIService "v1.example.com" with err: failed to download v1.example.com: http error: ResponseCode: 503, Body: dial tcp 192.0.2.40:10250: connect: connection refused'
+        labels: {apiservice: v1.example.com, reason: connection_refused}
     counterexamples:
       - 'E0102 03:04:05.000001       1 available_controller.go:460] v1beta1.metrics.k8s.io failed with: Operation cannot be fulfilled on apiservices: the object has been modified'
 
@@ -169,7 +174,7 @@ tables:
     - value: unreachable
       when: {cause: ['*no route to host', '*is unreachable', '*operation not permitted', '*No agent available']}
     - value: connection_lost
-      when: {cause: [EOF, '*: EOF', '*unexpected EOF', '*connection reset', '*connection lost', '*broken pipe', '*sent GOAWAY', '*stream error', '*closed network connection']}
+      when: {cause: [EOF, '*: EOF', '*unexpected EOF', '*connection reset', '*connection lost', '*broken pipe', '*sent GOAWAY', '*closed idle connection', '*stream error', '*closed network connection']}
     - value: connection_refused
       when: {cause: '*connection refused'}
     - value: http_error

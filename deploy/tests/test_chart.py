@@ -2,6 +2,7 @@
 
 import json
 import re
+from pathlib import Path
 
 import pytest
 import yaml
@@ -150,3 +151,15 @@ def alert_values(alerts: Json) -> Json:
 def test_mistaken_values_are_refused(values: Json, complaint: str) -> None:
     with pytest.raises(ValueError, match=complaint):
         template(values)
+
+
+def test_rules_survive_the_sorting_of_their_keys(tmp_path: Path) -> None:
+    files = [yaml.safe_load(path.read_text()) for path in CHART.glob("../../config/rules/*.yaml")]
+    config = {
+        "rules": [rule for file in files for rule in file.get("rules", [])],
+        "tables": {name: it for file in files for name, it in file.get("tables", {}).items()},
+    }
+    assert config["rules"]
+    (text,) = template({"config": config})["ConfigMap"][0]["data"].values()
+    (tmp_path / "config.yaml").write_text(text)
+    assert "examples pass" in run(EXPORTER, "check-config", tmp_path / "config.yaml")

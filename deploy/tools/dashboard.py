@@ -53,7 +53,7 @@ def stat(query: str, field: Json) -> Json:
 def signal(spec: Json) -> Json:
     """A count over the time range: zero only if logs are being read, else no value."""
     total = spec.get("query") or f"sum(increase({spec['series']}[$__range]))"
-    query = f"round({total}) or 0 * sum(kubelog_files_followed{{$nodes}} > 0)"
+    query = f"round({total}) > 0 or 0 * sum(kubelog_files_followed{{$nodes}} > 0)"
     blind = {"type": "special", "options": {"match": "null", "result": {"color": "gray"}}}
     return stat(query, {**colours("green", "orange"), "decimals": 0, "mappings": [blind]})
 

@@ -95,6 +95,8 @@ impl Scope<'_> {
         if tests.is_empty() || tests.iter().any(|test| test.patterns.is_empty()) {
             return Err(place.because("the condition is empty"));
         }
+        let tests = captures_first(tests)
+            .ok_or_else(|| place.because("its tests need each other's captures"))?;
         let of_message = tests.iter().find(|test| test.subject == Subject::Message);
         Ok(Condition { first_bits: of_message.map_or(u64::MAX, |test| test.first_bits), tests })
     }
@@ -121,6 +123,20 @@ impl Scope<'_> {
         parts.retain(|part| !matches!(part, Part::Text(text) if text.is_empty()));
         Ok(Template(parts))
     }
+}
+
+/// Puts each test of a capture after those that set it, since Helm and other tools sort keys.
+fn captures_first(mut waiting: Vec<Test>) -> Option<Vec<Test>> {
+    let mut ordered = Vec::new();
+    while !waiting.is_empty() {
+        let is_ready = |test: &Test| {
+            let others = waiting.iter().filter(|other| other.subject != test.subject);
+            let mut set = others.flat_map(|other| &other.patterns).flat_map(|(_, it)| it.slots());
+            !set.any(|slot| Subject::Capture(slot) == test.subject)
+        };
+        ordered.push(waiting.remove(waiting.iter().position(is_ready)?));
+    }
+    Some(ordered)
 }
 
 impl Condition {

@@ -225,6 +225,9 @@ impl Matcher {
                 Err(reason) => verdict.passed.push(Passed { rule: index, reason }),
             }
         }
+        // A stray line that joins the record later must not undo an exception, as by moving its end.
+        let excepted = verdict.passed.iter().filter(|passed| passed.reason == Reason::Unless);
+        counted.extend(excepted.map(|passed| ruleset.rules[passed.rule].mark));
     }
 }
 

@@ -82,7 +82,7 @@ pub struct Case {
     pub when: Any<Condition>,
 }
 
-/// Subjects and their patterns, in the order written, because a later one may test a capture.
+/// Subjects and their patterns, in the order written, which says what to look for first.
 #[derive(Debug)]
 pub struct Condition(pub Vec<(String, Any<Pattern>)>);
 

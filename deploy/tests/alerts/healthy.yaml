@@ -38,6 +38,18 @@ tests:
     promql_expr_test:
       - {expr: 'count_over_time(ALERTS{alertstate="firing"}[1h])', eval_time: 1h, exp_samples: []}
 
+  - name: a restart of k3s
+    interval: 1m
+    input_series:
+      - series: up{job="kubelog-exporter", instance="cp1"}
+        values: 1x60
+      - series: kubelog_leases_lost_total{job="kubelog-exporter", instance="cp1", component="k3s", lease="kube-system/kube-scheduler"}
+        values: 0x19 1x40
+      - series: kubelog_component_starts_total{job="kubelog-exporter", instance="cp1", component="k3s"}
+        values: 0x20 1x39
+    promql_expr_test:
+      - {expr: 'count_over_time(ALERTS{alertstate="firing"}[1h])', eval_time: 1h, exp_samples: []}
+
   # Every four minutes a node restarts etcd, the apiserver and the scheduler. By bad luck it is always
   # the node that leads etcd and holds the lease. Then the exporter is replaced.
   - name: a rolling upgrade

@@ -7,7 +7,7 @@ groups:
           (
             sum by (cluster, instance, lease) (increase(kubelog_leases_lost_total{job="kubelog-exporter"}[10m]))
             unless on (cluster)
-            increase(kubelog_component_starts_total{job="kubelog-exporter", component=~"kube-apiserver|etcd"}[15m]) > 0
+            increase(kubelog_component_starts_total{job="kubelog-exporter", component=~"kube-apiserver|etcd|k3s|kubelite"}[15m]) > 0
           ) > 0
         for: 5m
         labels: {severity: warning}
