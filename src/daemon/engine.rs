@@ -1,5 +1,6 @@
 //! The loop that reads, counts, saves and answers.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{Receiver, RecvTimeoutError};
@@ -42,6 +43,9 @@ pub struct Engine {
     scrapers: Scrapers,
     /// What was there at the start has been read.
     ready: Arc<AtomicBool>,
+    /// While catching up after a start or a reload, the components that were counted before it.
+    /// What any other turns out to have logged is history, and no burst.
+    known_components: Option<BTreeSet<String>>,
     has_more: bool,
     bytes_since_poll: u64,
     last_save: Instant,
@@ -86,6 +90,7 @@ impl Engine {
             telemetry_path,
             scrapers: saved.scrapers,
             ready,
+            known_components: None,
             has_more: false,
             bytes_since_poll: 0,
             last_save: Instant::now(),
@@ -95,6 +100,7 @@ impl Engine {
 
     /// Returns when `requests` is closed.
     pub fn run(mut self, requests: &Receiver<Request>) {
+        self.known_components = Some(self.pipeline.registry.counted_components());
         self.look(true);
         let mut next_poll = Instant::now();
         loop {
@@ -162,6 +168,7 @@ impl Engine {
     fn look(&mut self, is_thorough: bool) {
         if let Some(Settings { ruleset, limits, followed }) = self.reloader.reload() {
             self.pipeline = Pipeline::new(ruleset, limits, self.pipeline.registry.take_counts());
+            self.known_components.get_or_insert(self.pipeline.registry.counted_components());
             self.inputs.follow(followed, &self.reloader.flags.journal_folders);
         }
         self.with_sink(|inputs, now, sink| inputs.look(is_thorough, now, sink));
@@ -170,6 +177,9 @@ impl Engine {
 
     fn read(&mut self) {
         self.has_more = self.has_more && self.with_sink(Inputs::read);
+        if let Some(known) = self.known_components.take_if(|_| !self.has_more) {
+            self.pipeline.registry.reveal_components_other_than(&known);
+        }
         if !self.has_more && !self.is_ready() {
             match self.inputs.sources().map(|source| source.files).sum() {
                 0 => log::warn!(
@@ -211,7 +221,8 @@ impl Engine {
 
     fn page(&mut self, format: Format, scraper: Option<&Scraper>, patience: Duration) -> String {
         let registry = &mut self.pipeline.registry;
-        self.inputs.sources().for_each(|source| registry.follow(source.component));
+        let followed = self.inputs.sources().filter(|source| source.files > 0);
+        followed.for_each(|source| registry.follow(source.component));
         let births = registry.births();
         let newest_revealed =
             scraper.map_or(births, |scraper| self.scrapers.visit(scraper, births));

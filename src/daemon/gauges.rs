@@ -8,7 +8,6 @@ use rustix::process::{Resource, getrlimit};
 use rustix::time::{ClockId, clock_gettime};
 
 use super::inputs::{Inputs, Trouble};
-use super::{REVISION, VERSION};
 use crate::metrics::{Gauge, own};
 use crate::tail::component;
 
@@ -88,7 +87,7 @@ pub fn of_process(started: SystemTime) -> impl Iterator<Item = Gauge> {
         (own::PROCESS_MAX_FDS, getrlimit(Resource::Nofile).current.map(|limit| limit as f64)),
         (own::PROCESS_START, Some(unix_seconds(started))),
     ];
-    let build = vec![("revision", REVISION.to_owned()), ("version", VERSION.to_owned())];
+    let build = vec![("revision", own::REVISION.to_owned()), ("version", own::VERSION.to_owned())];
     let process = measured
         .into_iter()
         .filter_map(|(description, value)| Some(Gauge::single(&description, value?)));

@@ -25,14 +25,9 @@ use engine::Engine;
 use reload::Reloader;
 
 use crate::config::SourceFlags;
+use crate::metrics::own::VERSION;
 use crate::server::{self, Server};
 use crate::state::Store;
-
-pub const VERSION: &str = env!("CARGO_PKG_VERSION");
-pub const REVISION: &str = match option_env!("KUBELOG_REVISION") {
-    Some(revision) => revision,
-    None => "unknown",
-};
 
 pub struct Options {
     pub config_file: Option<PathBuf>,

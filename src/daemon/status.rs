@@ -10,9 +10,9 @@ use jiff::Timestamp;
 
 use super::engine::Engine;
 use super::inputs::Trouble;
-use super::{REVISION, VERSION};
 use crate::matcher::Metric;
 use crate::metrics::Family;
+use crate::metrics::own::{REVISION, VERSION};
 use crate::words::{Moment, counted, duration, number, printable};
 
 const MOST_ROWS: usize = 100;
@@ -123,7 +123,9 @@ fn problem(what: &str, remedy: &str) -> String {
 
 fn problems(engine: &Engine) -> String {
     let mut html = String::new();
-    if engine.inputs.sources().all(|source| source.files == 0) {
+    if engine.inputs.sources().all(|source| source.files == 0)
+        && engine.inputs.troubles().all(|trouble| trouble.cause() != "permission")
+    {
         let pod_logs = code(&engine.reloader.flags.pod_logs.to_string_lossy());
         html += &problem(
             "No log is being followed.",

@@ -15,6 +15,12 @@ pub(super) const SEPARATOR: char = matcher::LABEL_SEPARATOR;
 #[derive(Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(super) struct Key(pub Box<str>);
 
+impl Key {
+    pub fn component(&self) -> &str {
+        self.0.split(SEPARATOR).next().unwrap_or_default()
+    }
+}
+
 impl Borrow<[u8]> for Key {
     fn borrow(&self) -> &[u8] {
         self.0.as_bytes()

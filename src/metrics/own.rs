@@ -2,6 +2,12 @@
 
 use crate::matcher::{Label, Metric};
 
+pub const VERSION: &str = env!("CARGO_PKG_VERSION");
+pub const REVISION: &str = match option_env!("KUBELOG_REVISION") {
+    Some(revision) => revision,
+    None => "unknown",
+};
+
 pub struct Description {
     pub name: &'static str,
     pub help: &'static str,

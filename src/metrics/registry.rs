@@ -70,6 +70,21 @@ impl Registry {
         self.metrics.iter().zip(&self.counts.families)
     }
 
+    /// Those that have any series.
+    pub fn counted_components(&self) -> BTreeSet<String> {
+        let keys = self.counts.families.iter().flat_map(|family| family.series.keys());
+        keys.map(|key| key.component().to_owned()).collect()
+    }
+
+    /// Keeps the series of all other components from ever being shown at zero.
+    pub fn reveal_components_other_than(&mut self, known: &BTreeSet<String>) {
+        for (key, series) in self.counts.families.iter_mut().flat_map(|family| &mut family.series) {
+            if !known.contains(key.component()) {
+                series.born = 0;
+            }
+        }
+    }
+
     /// Creates, at zero, the component's series whose labels are all known in advance.
     pub fn follow(&mut self, component: &str) {
         if self.components.contains(component) {

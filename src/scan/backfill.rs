@@ -8,7 +8,6 @@ use super::bins::{Bin, Bins};
 use super::reader::{Outcome, Place};
 use super::series::{Series, Table, Writer};
 use super::walk::Log;
-use crate::daemon::{REVISION, VERSION};
 use crate::matcher::{Event, Metric};
 use crate::metrics::{Registry, own};
 use crate::words::duration;
@@ -173,7 +172,7 @@ duration(self.step)
         }
         // The dashboard finds its instances by the first, and tells blind from quiet by the second.
         let nodes: BTreeSet<_> = self.files.keys().map(|writer| &writer.node).collect();
-        let build = [("revision", REVISION), ("version", VERSION)];
+        let build = [("revision", own::REVISION), ("version", own::VERSION)];
         let builds = nodes.iter().map(|node| (label_set(node, build), 1));
         let files = self.files.iter().map(|(writer, &files)| {
             (label_set(&writer.node, [("component", &*writer.component)]), files)

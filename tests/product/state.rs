@@ -16,6 +16,40 @@ fn refusal_to_start(node: &Node) -> String {
 }
 
 #[test]
+fn the_history_of_a_new_source_is_no_burst_but_an_outage_while_down_is() {
+    let node = Node::new();
+    append(&node.pod_log("etcd", 0), cri(&klog("started")));
+    node.start().connect().scrape();
+    append(&node.pod_log("etcd", 0), cri(&refusals(2)));
+    append(&node.path("files/k3s.log"), refusals(5));
+    let daemon = node.start();
+    let mut scraper = daemon.connect();
+    for expected in [[0.0, 5.0], [2.0, 5.0]] {
+        let page = scraper.scrape();
+        assert_eq!(["etcd", "k3s"].map(|it| page.total(REFUSED, &[("component", it)])), expected);
+    }
+}
+
+#[test]
+fn a_log_that_lost_its_end_in_a_power_cut_is_not_counted_again() {
+    for is_zero_filled in [false, true] {
+        let (node, text) = (Node::new(), cri(&refusals(100)));
+        let log = node.pod_log("etcd", 0);
+        append(&log, &text);
+        assert_eq!(node.start().metrics().total(REFUSED, &[]), 100.0);
+        open_to_append(&log).set_len(8192).unwrap();
+        if is_zero_filled {
+            open_to_append(&log).set_len(text.len() as u64).unwrap();
+        }
+        let daemon = node.start();
+        append(&log, cri(&refusals(3)));
+        let page = daemon.metrics();
+        let truncations = page.total(PROBLEMS, &[("cause", "file_truncated")]);
+        assert_eq!([page.total(REFUSED, &[]), truncations], [103.0, 1.0]);
+    }
+}
+
+#[test]
 fn it_resumes_with_what_was_written_and_rotated_while_it_was_down() {
     let node = Node::new();
     let log = node.pod_log("etcd", 0);
