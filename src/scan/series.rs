@@ -1,8 +1,10 @@
 //! Numbers the series that events fall into, for each node apart, and bounds how many there are.
 
+use std::path::Path;
+
 use foldhash::HashMap;
 
-use super::walk::Log;
+use super::walk::{File, Log};
 use crate::matcher::{Event, Metric};
 use crate::metrics::label_value;
 use crate::words::printable;
@@ -21,7 +23,7 @@ pub struct Series {
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Writer {
-    /// Empty unless a pod's name tells.
+    /// Empty unless a name tells.
     pub node: String,
     pub component: String,
 }
@@ -44,11 +46,29 @@ impl Series {
     }
 }
 
+/// Outside a pod's folder, only the names of several logs of one component tell nodes apart.
+fn node_of<'a>(log: &'a Log, all: &[Log]) -> &'a str {
+    let File { container, path, .. } = &log.files[0];
+    if let Some(container) = container {
+        return container.node();
+    }
+    let others = || {
+        let alike = all.iter().filter(|other| other.component == log.component);
+        alike.map(|other| &other.files[0].path).filter(|other| *other != path)
+    };
+    let name = path.file_name().and_then(|name| name.to_str()?.split(".log").next());
+    let in_name = name.and_then(|name| name.strip_prefix(&log.component)?.strip_prefix('-'));
+    let folder = path.ancestors().skip(1).find(|it| !it.ends_with(&log.component));
+    let is_apart = |folder: &&Path| others().any(|other| !other.starts_with(folder));
+    let in_folder = || folder.filter(is_apart)?.file_name()?.to_str();
+    others().next().and_then(|_| in_name.or_else(in_folder)).unwrap_or_default()
+}
+
 impl Table {
     pub fn new(logs: &[Log], metrics: &[Metric]) -> Self {
         let mut firsts = HashMap::default();
         let nodes = (0..).zip(logs).map(|(index, log)| {
-            let node = log.files[0].container.as_ref().map_or("", |it| it.node());
+            let node = node_of(log, logs);
             (printable(node.as_bytes()), *firsts.entry(node).or_insert(index))
         });
         Self {

@@ -17,6 +17,9 @@ const BOOT: i64 = 30_000;
 /// A component may dial this long before it logs its version, which counts as its start.
 const BEFORE_VERSION: i64 = 2000;
 const FEW: u64 = 3;
+/// More starts than this in an hour are a crash loop, as for the alert.
+const USUAL_STARTS: usize = 5;
+const HOUR: i64 = 3_600_000;
 
 /// Strands of one kind, in order of time. Never empty.
 type Cluster = Vec<Strand>;
@@ -38,6 +41,23 @@ fn clusters<K: Ord>(strands: &[Strand], facts: &Facts, key: impl Fn(&Strand) -> 
         }
     }
     all
+}
+
+/// A component that is killed, as for its memory or by a probe, logs nothing but its next start.
+pub fn find_crash_loops(strands: &[Strand], facts: &Facts) -> Vec<Strand> {
+    let (mut strands, mut starts) = (strands.to_vec(), BTreeMap::<_, Vec<_>>::new());
+    for (index, strand) in strands.iter().enumerate() {
+        if KINDS[strand.kind].name == "start" {
+            let writer = &facts.table.series[strand.series].writer;
+            starts.entry(writer).or_default().push((strand.run.first.millis, index));
+        }
+    }
+    for window in starts.values().flat_map(|starts| starts.windows(USUAL_STARTS + 1)) {
+        if window[USUAL_STARTS].0 - window[0].0 <= HOUR {
+            window.iter().for_each(|&(_, index)| strands[index].kind = Kind::named("crash_loop"));
+        }
+    }
+    strands
 }
 
 /// Components start in any order, and all at once on one disk. So refusals that soon end, and a

@@ -34,7 +34,7 @@ pub struct Facts<'a> {
 
 impl<'a> Facts<'a> {
     pub fn report(&self, strands: &[Strand], remarks: &Remarks) -> Report {
-        let strands = episodes::excuse_boots(strands, self);
+        let strands = episodes::excuse_boots(&episodes::find_crash_loops(strands, self), self);
         let spans = self.outcomes.iter().filter_map(|outcome| outcome.span);
         let span = spans.reduce(|(start, end), other| (start.min(other.0), end.max(other.1)));
         let (start, end) = span.unwrap_or_default();
@@ -48,6 +48,10 @@ impl<'a> Facts<'a> {
             if signals[row].count > 0 {
                 signals[row].activity[((time - origin) / step) as usize] += bin.count;
             }
+        }
+        for Strand { run, .. } in strands.iter().filter(|it| KINDS[it.kind].name == "crash_loop") {
+            let column = ((run.first.millis - origin) / step) as usize;
+            signals[Signal::Other as usize].activity[column] += run.count;
         }
         let records = self.outcomes.iter().map(|outcome| outcome.records).sum();
         let (timeline, episodes) = episodes::timeline(&strands, self);

@@ -90,6 +90,7 @@ fn verdicts(report: &Report, out: &mut impl Write) -> io::Result<()> {
         let title = signal.signal.title();
         match signal.count {
             0 if signal.signal == Signal::Other => {}
+            0 if report.records == 0 => writeln!(out, "? {title:<21}no line is in a known format")?,
             0 => writeln!(out, "{GOOD}✓ {title:<21}{GOOD:#}none")?,
             _ => writeln!(out, "{BAD}✗ {title:<21}{BAD:#}{}", signal.summary)?,
         }

@@ -186,6 +186,8 @@ pub static KINDS: &[Kind] = {
         .of(Slow),
     kind("fatal_exit", "component_fatal_exits_total", "{n} fatal exit{s}", "{who} exited{again}")
         .of(Other).because("reason").gap(30),
+    kind("crash_loop", "", "{n} starts in a crash loop", "{who} kept restarting, {times}")
+        .of(Other).gap(3600),
     kind("lease_taken", "leases_acquired_total", "{n} lease takeover{s}", "{who} took over {subject}{again}")
         .of(Leadership).about("lease", "").gap(30),
     etcd_call("etcd_call_leader", "{n} etcd call{s} hit by an election", "an etcd election failed {n} call{s} from {who}")

@@ -191,3 +191,24 @@ fn the_readme_shows_a_real_report() {
     let scan = Scan::run_in(env!("CARGO_MANIFEST_DIR").as_ref(), b"", &arguments);
     assert_says(&scan.stdout, shown);
 }
+
+#[test]
+fn a_crash_loop_is_an_incident_but_as_many_starts_on_three_nodes_are_not() {
+    let starts = |minutes: std::ops::Range<u32>| -> String {
+        minutes
+            .map(|minute| klog('I', &format!("0102 03:{minute:02}:00"), "Version: v1.34.3"))
+            .collect()
+    };
+    let looping = piped(starts(0..6), &["--fail-on=other"]);
+    assert_says(&looping.stdout, "kept restarting, 6 times");
+    assert_eq!(looping.status, 1);
+    for pattern in ["kube-apiserver-cp@.log", "cp@/kube-apiserver.log"] {
+        let saved = Saved::new();
+        for node in 0..3 {
+            saved.write(&pattern.replace('@', &node.to_string()), starts(2 * node..2 * node + 2));
+        }
+        let report = saved.report(&["."]);
+        assert_eq!(report["verdict"], "healthy");
+        assert_eq!(report["timeline"][5]["who"][0]["name"], "kube-apiserver-cp2");
+    }
+}
