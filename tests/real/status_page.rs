@@ -29,7 +29,6 @@ fn chromium_shows_hostile_names_as_text() {
     let browser = Command::new("chromium")
         .args([
             "--headless",
-            "--no-sandbox",
             "--disable-gpu",
             "--no-proxy-server",
             "--disable-background-networking",
@@ -39,6 +38,8 @@ fn chromium_shows_hostile_names_as_text() {
             "--window-size=1280,1500",
             "--dump-dom",
         ])
+        // As root it does not start otherwise.
+        .args(rustix::process::geteuid().is_root().then_some("--no-sandbox"))
         .arg(format!("--user-data-dir={}/profile", folder.path().display()))
         .arg(format!("--screenshot={}", screenshot.display()))
         .arg(format!("http://{}/", daemon.address))
