@@ -117,7 +117,10 @@ impl Joiner {
         if self.preview.is_some()
             && let Some(preview) = self.preview.take().filter(|it| it.continued == continues)
         {
+            // The preview of a further line has the record's own marks too.
             pending.counted.extend(preview.counted);
+            pending.counted.sort_unstable();
+            pending.counted.dedup();
         }
         if continues {
             pending.extend(line, output);

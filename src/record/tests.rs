@@ -333,3 +333,16 @@ fn klog_keeps_its_order_across_new_year() {
         ["2024-02-29T00:00:00Z"]
     );
 }
+
+#[test]
+fn stalls_in_every_further_line_do_not_multiply_the_marks() {
+    let mut reader = Reader::default();
+    reader.feed(format!("{WARNING}one\n"));
+    for _ in 0..12 {
+        reader.feed("more");
+        reader.with(|decoder, output| decoder.rest(Duration::from_secs(5), false, output));
+        reader.feed("\n");
+    }
+    let saved = serde_json::to_string(&reader.decoder).unwrap();
+    assert!(saved.contains(r#""counted":[0]"#), "{saved}");
+}
