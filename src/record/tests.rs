@@ -346,3 +346,10 @@ fn stalls_in_every_further_line_do_not_multiply_the_marks() {
     let saved = serde_json::to_string(&reader.decoder).unwrap();
     assert!(saved.contains(r#""counted":[0]"#), "{saved}");
 }
+
+#[test]
+fn a_collapsed_record_may_be_empty_or_cut_inside_its_header() {
+    let header = "I0102 03:04:05.000001 1 a.go:1";
+    assert_eq!(messages(format!("{header}] {header}] two\n")), ["", "two"]);
+    assert_eq!(messages(format!("{header} {header}] two\n")), [header, "two"]);
+}

@@ -152,7 +152,9 @@ impl Unwrapper {
             line.head.and_then(|head| collapsed::next_record(line.text, head))
         {
             let (first, rest) = line.text.split_at(length);
-            unquote(&mut self.joiner, &Line { text: first.trim_ascii_end(), ..line }, output);
+            // The header found in the whole line may reach past its first record.
+            let text = first.trim_ascii_end();
+            unquote(&mut self.joiner, &Line { text, head: Head::parse(text), ..line }, output);
             (line.text, line.head) = (rest, Some(next));
         }
         unquote(&mut self.joiner, &line, output);
