@@ -1,4 +1,4 @@
-//! The daemon and its peers, side by side behind one paced writer.
+//! The daemon and its peers, behind a paced writer.
 
 use std::fs::File;
 
@@ -26,7 +26,12 @@ pub fn run(bench: &Bench, report: &mut Report) -> Result<()> {
     );
     for (kind, size) in bench.options.inputs() {
         let (corpus, name) = (bench.corpus(kind, size)?, input_name(kind, size));
-        let runs = programs.iter().zip(follow(bench, bench.peers_at(size), &corpus)?);
+        let runs = programs.iter().zip(
+            [None]
+                .into_iter()
+                .chain(bench.peers_at(size).iter().map(Some))
+                .map(|peer| follow(bench, peer, &corpus)),
+        );
         let mut usages: Vec<_> =
             runs.map(|(who, run)| report.accept(&format!("{who} following {name}"), run)).collect();
         usages.resize(programs.len(), None);
@@ -45,21 +50,16 @@ pub fn run(bench: &Bench, report: &mut Report) -> Result<()> {
     Ok(())
 }
 
-/// The daemon's usage, then each peer's.
-fn follow(bench: &Bench, peers: &[Peer], corpus: &Corpus) -> Result<Vec<Result<Usage>>> {
+/// The peer's usage, or the daemon's. They run apart, so that neither slows the other.
+fn follow(bench: &Bench, peer: Option<&Peer>, corpus: &Corpus) -> Result<Usage> {
     let mut node = bench.node()?;
     let log = node.add_component("kube-apiserver")?;
-    let mut followers = vec![bench.exporter(&node, &[])?];
-    for &peer in peers {
-        followers.push(Follower::peer(peer, &node)?);
-    }
-    let starts = followers.iter().map(Follower::cpu_seconds);
-    let starts = starts.collect::<Result<Vec<_>>>()?;
+    let follower = match peer {
+        Some(&peer) => Follower::peer(peer, &node)?,
+        None => bench.exporter(&node, &[])?,
+    };
+    let start = follower.cpu_seconds()?;
     let pace = STORM_PACE.max(corpus.counts.bytes / LONGEST_SECONDS);
     copy_paced(File::open(&corpus.path)?, log, pace)?;
-    let usages = followers
-        .iter()
-        .zip(starts)
-        .map(|(follower, start)| Ok(follower.usage_for(&corpus.counts)?.since(start)));
-    Ok(usages.collect())
+    Ok(follower.usage_for(&corpus.counts)?.since(start))
 }
