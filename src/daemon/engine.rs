@@ -20,11 +20,8 @@ use crate::server::{Request, Scraper};
 use crate::state::Store;
 use crate::tail::{Notice, Sink};
 
+/// Each waking starts with cold caches, so polling more often makes a flood dearer.
 const POLL_INTERVAL: Duration = Duration::from_millis(250);
-/// A scrape has to read what is waiting, so in a flood less is left to wait.
-const POLL_INTERVAL_IN_FLOOD: Duration = Duration::from_millis(40);
-/// This much between two polls is a flood.
-const FLOOD_BYTES: u64 = 256 * 1024;
 /// Between scrapes, a kill costs only reading these seconds of logs again.
 const SAVE_INTERVAL: Duration = Duration::from_secs(10);
 /// Once a file is gone, its counts are nowhere else.
@@ -47,7 +44,6 @@ pub struct Engine {
     /// What any other turns out to have logged is history, and no burst.
     known_components: Option<BTreeSet<String>>,
     has_more: bool,
-    bytes_since_poll: u64,
     last_save: Instant,
     save_interval: Duration,
 }
@@ -92,7 +88,6 @@ impl Engine {
             ready,
             known_components: None,
             has_more: false,
-            bytes_since_poll: 0,
             last_save: Instant::now(),
             save_interval: SAVE_INTERVAL,
         }
@@ -116,9 +111,7 @@ impl Engine {
             }
             if Instant::now() >= next_poll {
                 self.poll();
-                let is_flood = std::mem::take(&mut self.bytes_since_poll) >= FLOOD_BYTES;
-                next_poll =
-                    Instant::now() + if is_flood { POLL_INTERVAL_IN_FLOOD } else { POLL_INTERVAL };
+                next_poll = Instant::now() + POLL_INTERVAL;
             }
             self.read();
         }
@@ -155,10 +148,8 @@ impl Engine {
         let now = Timestamp::now();
         self.pipeline.registry.now = now.as_second();
         action(&mut self.inputs, SystemTime::now(), &mut |component, stream, notice| {
-            match &notice {
-                Notice::Block(block) => self.bytes_since_poll += block.bytes.len() as u64,
-                Notice::FileEnded(_) => self.save_interval = SAVE_INTERVAL_AFTER_DELETION,
-                _ => {}
+            if matches!(notice, Notice::FileEnded(_)) {
+                self.save_interval = SAVE_INTERVAL_AFTER_DELETION;
             }
             stream.clock.set_latest(now);
             self.pipeline.handle(component, stream, notice, |_| {});
