@@ -43,7 +43,7 @@ webConfig:
   # More Secrets to put in the same folder, such as a certificate that cert-manager renews.
   extraSecretNames: []
 
-# docs/performance.md has the figures. The memory request covers every limit on input at its default.
+# From the figures in docs/performance.md.
 resources:
   requests:
     cpu: 5m
