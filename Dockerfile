@@ -1,6 +1,6 @@
 # Any image with Rust and a C compiler can build it. The default links musl, for whichever
 # platform is being built.
-ARG BUILDER=docker.io/library/rust:1.95-alpine
+ARG BUILDER=rust:1.95-alpine
 
 FROM ${BUILDER} AS build
 # Shown in kubelog_build_info.
