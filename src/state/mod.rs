@@ -44,7 +44,10 @@ impl Store {
         let (done, results) = mpsc::channel();
         let write_all = move || {
             for (encoded, sync) in queue {
-                done.send(folder.write(&encoded, sync)).ok();
+                let result = folder.write(&encoded, sync);
+                // The page that waits for this result can then reuse the memory.
+                drop(encoded);
+                done.send(result).ok();
                 folder.remove_previous();
             }
         };
