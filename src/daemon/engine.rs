@@ -71,7 +71,9 @@ impl Engine {
         ready: Arc<AtomicBool>,
         telemetry_path: String,
     ) -> Self {
+        let pipeline = Pipeline::new(settings.ruleset, settings.limits, saved.counts);
         Self {
+            known_components: Some(pipeline.registry.counted_components()),
             inputs: Inputs::new(
                 settings.followed,
                 &reloader.flags.journal_folders,
@@ -79,14 +81,13 @@ impl Engine {
                 saved.journal,
                 saved.units,
             ),
-            pipeline: Pipeline::new(settings.ruleset, settings.limits, saved.counts),
+            pipeline,
             reloader,
             store,
             started: SystemTime::now(),
             telemetry_path,
             scrapers: saved.scrapers,
             ready,
-            known_components: None,
             has_more: false,
             last_save: Instant::now(),
             save_interval: SAVE_INTERVAL,
@@ -95,7 +96,6 @@ impl Engine {
 
     /// Returns when `requests` is closed.
     pub fn run(mut self, requests: &Receiver<Request>) {
-        self.known_components = Some(self.pipeline.registry.counted_components());
         self.look(true);
         let mut next_poll = Instant::now();
         loop {
@@ -159,7 +159,8 @@ impl Engine {
     fn look(&mut self, is_thorough: bool) {
         if let Some(Settings { ruleset, limits, followed }) = self.reloader.reload() {
             self.pipeline = Pipeline::new(ruleset, limits, self.pipeline.registry.take_counts());
-            self.known_components.get_or_insert(self.pipeline.registry.counted_components());
+            self.known_components
+                .get_or_insert_with(|| self.pipeline.registry.counted_components());
             self.inputs.follow(followed, &self.reloader.flags.journal_folders);
         }
         self.with_sink(|inputs, now, sink| inputs.look(is_thorough, now, sink));

@@ -30,7 +30,8 @@ pub struct Rule {
     /// Its position in `Ruleset::metrics`.
     pub metric: usize,
     pub(super) mark: u32,
-    pub(super) has_echoes: bool,
+    /// Those that can keep it from counting, by position in `Ruleset::echoes`.
+    pub(super) echoes: Vec<usize>,
     pub(super) unless: Vec<Condition>,
     /// One for each label of the metric.
     pub(super) labels: Vec<Template>,
@@ -40,7 +41,6 @@ pub struct Rule {
 pub struct Echo {
     pub name: String,
     pub because: String,
-    pub(super) rules: Vec<usize>,
     pub(super) unless: Vec<Condition>,
 }
 
@@ -266,7 +266,7 @@ impl<'a> Compiler<'a> {
             name: spec.name.clone(),
             metric: position,
             mark: metric.mark(),
-            has_echoes: false,
+            echoes: Vec::new(),
             unless,
             labels,
             value,
@@ -285,13 +285,9 @@ impl<'a> Compiler<'a> {
         let unless = scope.conditions(&spec.unless, &place.key("unless"))?;
         let captures = scope.captures;
         self.add_clauses(index, conditions, &captures, place)?;
-        let named =
-            rules.iter_mut().enumerate().filter(|(_, rule)| spec.rules.contains(&rule.name));
-        let rules = named.map(|(index, rule)| {
-            rule.has_echoes = true;
-            index
-        });
-        let rules = rules.collect();
-        Ok(Echo { name: spec.name.clone(), because: spec.because.clone(), rules, unless })
+        for rule in rules.iter_mut().filter(|rule| spec.rules.contains(&rule.name)) {
+            rule.echoes.push(index);
+        }
+        Ok(Echo { name: spec.name.clone(), because: spec.because.clone(), unless })
     }
 }

@@ -206,8 +206,7 @@ impl Matcher {
                 continue;
             }
             // Echoes go first because they are cheaper, and half of a storm.
-            let echo =
-                rule.has_echoes.then(|| find_echo(ruleset, index, of_echoes, &mut view)).flatten();
+            let echo = find_echo(ruleset, rule, of_echoes, &mut view);
             *saw_echo |= echo.is_some();
             view.scratch.captures.clear();
             if (echo.is_some() && !*explains)
@@ -232,12 +231,15 @@ impl Matcher {
 }
 
 #[inline]
-fn find_echo(ruleset: &Ruleset, rule: usize, sifted: &[usize], view: &mut View) -> Option<usize> {
+fn find_echo(ruleset: &Ruleset, rule: &Rule, sifted: &[usize], view: &mut View) -> Option<usize> {
+    if rule.echoes.is_empty() {
+        return None;
+    }
     let clauses = sifted.iter().chain(&ruleset.unsifted[1]);
     clauses.map(|&clause| &ruleset.clauses[clause]).find_map(|(index, condition)| {
         let echo = &ruleset.echoes[*index];
         view.scratch.captures.clear();
-        (echo.rules.contains(&rule) && condition.holds(view) && !any_holds(&echo.unless, view))
+        (rule.echoes.contains(index) && condition.holds(view) && !any_holds(&echo.unless, view))
             .then_some(*index)
     })
 }

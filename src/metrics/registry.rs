@@ -111,9 +111,7 @@ impl Registry {
     pub fn count(&mut self, component: &str, event: &Event, logged: i64) {
         let family = &mut self.counts.families[event.metric];
         family.last_event = family.last_event.max(Some(logged));
-        self.key.clear();
-        self.key.extend_from_slice(component.as_bytes());
-        self.key.extend_from_slice(event.joined_labels());
+        fill_key(&mut self.key, component, [event.joined_labels()]);
         match family.series.get_mut(&self.key[..]) {
             Some(series) => {
                 series.observe(event.value, &self.metrics[event.metric].buckets, self.now)
@@ -128,11 +126,8 @@ impl Registry {
         }
         self.follow(component);
         let (index, label) = counter.address();
-        self.key.clear();
-        self.key.extend_from_slice(component.as_bytes());
-        self.key.extend(
-            label.into_iter().flat_map(|label| [SEPARATOR as u8].into_iter().chain(label.bytes())),
-        );
+        let pieces = label.into_iter().flat_map(|label| [&[SEPARATOR as u8], label.as_bytes()]);
+        fill_key(&mut self.key, component, pieces);
         if let Some(series) =
             self.counts.families[self.first_own + index].series.get_mut(&self.key[..])
         {
@@ -200,6 +195,13 @@ impl Registry {
     fn used(&self) -> usize {
         self.counts.families[..self.first_own].iter().map(Family::size).sum()
     }
+}
+
+#[inline]
+fn fill_key<'a>(key: &mut Vec<u8>, component: &str, pieces: impl IntoIterator<Item = &'a [u8]>) {
+    key.clear();
+    key.extend_from_slice(component.as_bytes());
+    pieces.into_iter().for_each(|piece| key.extend_from_slice(piece));
 }
 
 /// Bytes from a log as a label's value: valid, printable and not too long.
